@@ -1,0 +1,1 @@
+"""Marketplaces jointly train a detector of forged merchant documents without sharing one."""

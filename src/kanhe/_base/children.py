@@ -1,0 +1,65 @@
+"""Child processes that never outlive their parent."""
+
+import importlib
+import os
+import signal
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Sequence
+
+from kanhe._base.errors import KanheError
+
+# One thread each: kanhe runs a process per core, and results must not depend on the core count.
+_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+
+
+def start_child(
+    entry: str, *arguments: str, pass_fds: Sequence[int] = ()
+) -> subprocess.Popen[bytes]:
+    """Run the function `entry` ("module:name") in a new interpreter, with piped standard output.
+
+    The child has its own session, so Ctrl-C reaches only the parent, which then ends it.
+    """
+    return subprocess.Popen(
+        [sys.executable, "-P", "-m", __name__, str(os.getpid()), entry, *arguments],
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        env=os.environ | _ONE_THREAD,
+        start_new_session=True,
+        pass_fds=pass_fds,
+    )
+
+
+def end_child(child: subprocess.Popen[bytes]) -> None:
+    child.kill()
+    child.wait()
+    if child.stdout:
+        child.stdout.close()
+
+
+def usable_cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def _follow_parent(parent: int) -> None:
+    while os.getppid() == parent:
+        time.sleep(0.2)
+    os.kill(os.getpid(), signal.SIGKILL)
+
+
+def _main(parent: str, entry: str, *arguments: str) -> None:
+    threading.Thread(target=_follow_parent, args=(int(parent),), daemon=True).start()
+    module, name = entry.split(":")
+    try:
+        getattr(importlib.import_module(module), name)(*arguments)
+    except KanheError as error:
+        print(error, flush=True)
+        sys.exit(1)
+
+
+if __name__ == "__main__":
+    _main(*sys.argv[1:])

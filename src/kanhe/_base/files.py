@@ -1,0 +1,93 @@
+"""Reading with clear errors, and writing that is whole or absent."""
+
+import fcntl
+import os
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from kanhe._base.errors import InputError, KanheError
+
+PARTIAL_SUFFIX = ".partial"
+
+
+def read_file(path: Path, what: str, *, limit: int | None = None) -> bytes:
+    try:
+        size = path.stat().st_size
+        if not path.is_file():
+            raise InputError(f"{what} {path} is not a file")
+        if limit is not None and size > limit:
+            raise InputError(f"{what} {path} is larger than the limit of {limit >> 20} MiB")
+        if size == 0:
+            raise InputError(f"{what} {path} is empty")
+        return path.read_bytes()
+    except FileNotFoundError:
+        raise InputError(f"{what} {path} does not exist") from None
+    except (OSError, ValueError) as error:
+        raise InputError(f"{what} {path} cannot be read: {_reason(error)}") from None
+
+
+@contextmanager
+def atomic_file(path: Path, *, private: bool = True, durable: bool = True) -> Iterator[BinaryIO]:
+    """Yield a stream whose content replaces `path` only if the block completes."""
+    partial = path.with_name(f".{secrets.token_hex(8)}{PARTIAL_SUFFIX}")
+    mode = 0o600 if private else 0o666
+    try:
+        with os.fdopen(
+            os.open(partial, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb"
+        ) as stream:
+            yield stream
+            if durable:
+                stream.flush()
+                os.fsync(stream.fileno())
+        partial.replace(path)
+        if durable:
+            _sync_directory(path.parent)
+    except OSError as error:
+        raise KanheError(f"cannot write {path}: {_reason(error)}") from None
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write_file(path: Path, data: bytes, *, private: bool = True, durable: bool = True) -> None:
+    with atomic_file(path, private=private, durable=durable) as stream:
+        stream.write(data)
+
+
+def prepare_output(path: Path) -> None:
+    """Fail before long work, not after it, if its result has nowhere to go."""
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise KanheError(f"cannot write {path}: {_reason(error)}") from None
+    if path.is_dir():
+        raise KanheError(f"cannot write {path}: it is a folder; give a file name")
+    if not os.access(path.parent, os.W_OK):
+        raise KanheError(f"cannot write {path}: permission denied")
+
+
+@contextmanager
+def sole_use(directory: Path) -> Iterator[None]:
+    """Lock a state folder, and clear away what a killed process left half written."""
+    with (directory / "lock").open("w") as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise KanheError(f"another kanhe process is using {directory}") from None
+        for leftover in directory.glob(f".*{PARTIAL_SUFFIX}"):
+            leftover.unlink()
+        yield
+
+
+def _sync_directory(directory: Path) -> None:
+    descriptor = os.open(directory, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def _reason(error: Exception) -> str:
+    return str(getattr(error, "strerror", None) or error).lower()

@@ -1,0 +1,1 @@
+"""Evidence that an enclave runs the approved code. One file per platform."""

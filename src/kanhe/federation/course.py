@@ -1,0 +1,83 @@
+"""The course of training: the same steps for a party in a federation and a platform alone."""
+
+import numpy as np
+
+from kanhe._base.errors import KanheError
+from kanhe._base.progress import Progress, silent
+from kanhe.federation.learner import Learner, Outcome, model_differences
+from kanhe.federation.optimisers.adam import Adam
+from kanhe.federation.optimisers.local_steps import local_update
+from kanhe.federation.optimisers.momentum import Momentum
+from kanhe.federation.optimisers.schedule import learning_rate
+from kanhe.protocol.job import Plan
+from kanhe.protocol.receipts import Tally
+from kanhe.protocol.stopping import stop_reason
+from kanhe.protocol.vectors import Vector
+
+_METHODS: dict[str, type[Adam | Momentum]] = {"adam": Adam, "sgd": Momentum}
+_BLOCK = 1 << 16  # Keeps the optimiser's temporaries in the processor's cache.
+
+
+class Course:
+    def __init__(self, plan: Plan, learner: Learner) -> None:
+        if differences := model_differences(learner.model, plan.model):
+            raise KanheError(f"this machine's model is not the job's: {'; '.join(differences)}")
+        self._plan, self._learner = plan, learner
+        self._method = _METHODS[plan.optimiser.method](plan.optimiser, plan.model.parameters)
+        self.weights: Vector = np.array(learner.initial_weights(), np.float32)
+        self.history: list[Tally] = []
+
+    @property
+    def round(self) -> int:
+        """The round that comes next."""
+        return len(self.history) + 1
+
+    @property
+    def stop_reason(self) -> str | None:
+        return stop_reason(self._plan.stop, self.history)
+
+    @property
+    def arrays(self) -> dict[str, Vector]:
+        return {"weights": self.weights, **self._method.state}
+
+    def report(self) -> tuple[Vector, Tally]:
+        """This machine's part in the next round. Once training has stopped it has no vector."""
+        if self.stop_reason:
+            weight, loss, statistics = self._learner.validate(self.weights)
+            tally = Tally(0.0, 0.0, *_weighted(weight, loss), tuple(map(float, statistics)))
+            return np.empty(0, np.float32), tally
+        validated = (0.0, 0.0)
+        if len(self.history) % self._plan.stop.validate_every == 0:
+            validated = _weighted(*self._learner.validate(self.weights)[:2])
+        gradient = local_update(self._learner, self._plan.optimiser, self.weights, self.round)
+        vector = np.ascontiguousarray(gradient.vector, np.float32)
+        if vector.shape != self.weights.shape:
+            raise KanheError(f"the gradient has shape {vector.shape}, not {self.weights.shape}")
+        return vector, Tally(*_weighted(gradient.weight, gradient.loss), *validated, ())
+
+    def advance(self, update: Vector, tally: Tally) -> None:
+        rate = learning_rate(self._plan, self.round)
+        shrink = np.float32(1 - rate * self._plan.optimiser.weight_decay)
+        self._method.begin_round()
+        for start in range(0, len(update), _BLOCK):
+            block = slice(start, start + _BLOCK)
+            weights = self.weights[block]
+            if shrink != 1:
+                weights *= shrink
+            weights -= np.float32(rate) * self._method.direction(update[block], block)
+        self.history.append(tally)
+
+
+def train_alone(plan: Plan, learner: Learner, progress: Progress = silent) -> Outcome:
+    course = Course(plan, learner)
+    while not (reason := course.stop_reason):
+        vector, tally = course.report()
+        if not np.isfinite(vector).all():
+            raise KanheError(f"training diverged in round {course.round}; lower the learning rate")
+        course.advance(vector, tally)
+        progress("Training", len(course.history), plan.stop.max_rounds)
+    return Outcome(course.weights, course.history, course.report()[1], reason)
+
+
+def _weighted(weight: float, mean: float) -> tuple[float, float]:
+    return float(weight), float(weight * mean)

@@ -1,0 +1,82 @@
+"""The coordinator's connection to the enclave."""
+
+import contextlib
+import socket
+import threading
+from collections.abc import Iterator, Sequence
+
+from kanhe._base.errors import Disconnected
+from kanhe.federation.archive import StoredRelease
+from kanhe.federation.board import Board
+from kanhe.federation.spool import receive_into, send_from
+from kanhe.protocol import messages
+from kanhe.protocol.channel import Channel, frame_limit, payload_size, split_address
+
+_SILENCE_SECONDS = 120.0
+
+
+class EnclaveLink:
+    """Connects on demand. Losing the connection loses the instance, and the round starts over."""
+
+    def __init__(self, board: Board, address: str) -> None:
+        self._board, self._address, self._target = board, address, split_address(address)
+        self._lock = threading.Lock()
+        self._channel: Channel | None = None
+        self._attestation: messages.Attestation | None = None
+
+    def attest(self, challenge: messages.Challenge) -> messages.Attestation:
+        with self._use():
+            self._channel = self._channel or self._connect()
+            self._channel.send(challenge)
+            attestation = self._channel.receive(messages.Attestation)
+            if self._attestation is None:
+                self._attestation = attestation
+                self._board.use_enclave(attestation.keys.fingerprint)
+            return attestation
+
+    def aggregate(self, members: Sequence[str]) -> None:
+        """Have the enclave combine the members' contributions, and publish the result."""
+        board = self._board
+        with self._use():
+            with board.lock:
+                if board.ready_members() != members:  # The enclave was lost in the meantime.
+                    return
+                arrivals, votes = [board.arrivals[name] for name in members], dict(board.votes)
+            channel, attestation = self._channel, self._attestation
+            assert channel and attestation
+            size = payload_size(board.job, arrivals[0].contribution.closing)
+            channel.send(messages.Aggregate(tuple(each.contribution for each in arrivals), votes))
+            channel.receive(messages.Proceed)
+            for arrival in arrivals:
+                arrival.payload.seek(0)
+                send_from(arrival.payload, channel, size)
+            aggregated = channel.receive(messages.Aggregated)
+            stored = StoredRelease(1, aggregated, attestation)
+            board.archive.write_release(stored, lambda file: receive_into(file, channel, size))
+            with board.lock:
+                board.archive.ledger.append(aggregated.signed, attestation)
+                board.clear_round()
+
+    def close(self) -> None:
+        if self._channel:
+            self._channel.socket.close()
+        self._channel = self._attestation = None
+
+    @contextlib.contextmanager
+    def _use(self) -> Iterator[None]:
+        with self._lock:
+            try:
+                yield
+            except Disconnected as error:
+                self.close()
+                self._board.use_enclave(None, f"the coordinator cannot reach the enclave: {error}")
+                raise
+
+    def _connect(self) -> Channel:
+        try:
+            connection = socket.create_connection(self._target, _SILENCE_SECONDS)
+        except (OSError, UnicodeError) as error:
+            raise Disconnected(f"{self._address}: {error}") from None
+        channel = Channel(connection, frame_limit(self._board.job))
+        channel.send(messages.Start(messages.PROTOCOL_VERSION, self._board.job))
+        return channel

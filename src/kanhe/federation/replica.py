@@ -1,0 +1,90 @@
+"""A party's copy of the shared state, and the checks on everything that may change it."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+import numpy as np
+
+from kanhe._base.errors import InputError, ProtocolError
+from kanhe._base.files import write_file
+from kanhe._base.formats import load_stored
+from kanhe.federation.course import Course
+from kanhe.federation.identity import Identity
+from kanhe.federation.learner import Learner, Outcome
+from kanhe.federation.ledger import Ledger
+from kanhe.protocol import receipts, sealing
+from kanhe.protocol.encoding import Digest, Record
+from kanhe.protocol.job import Job
+from kanhe.protocol.messages import Release, Secrets
+from kanhe.protocol.receipts import Tally
+from kanhe.protocol.vectors import from_wire, wire_buffer
+
+
+class _Checkpoint(Record, frozen=True):
+    format: Literal[1]
+    ledger: Ledger
+    state: Digest
+    history: list[Tally]
+    closing: Tally | None
+    arrays: dict[str, memoryview]
+
+
+class Replica:
+    def __init__(self, job: Job, identity: Identity, learner: Learner, directory: Path) -> None:
+        self._job, self._keys, self._path = job, identity.keys, directory / "checkpoint"
+        self._incoming = wire_buffer(job)
+        self._closing: Tally | None = None
+        self.course = Course(job.plan, learner)
+        self.ledger = Ledger(1, job.hash)
+        self.state = receipts.first_state(job)
+        if self._path.exists():
+            self._restore()
+        self.checkpointed = len(self.ledger.receipts)
+
+    def apply(self, release: Release, read_into: Callable[[memoryview], object]) -> None:
+        """Take the next round's update. Nothing changes unless every check passes."""
+        job, receipt = self._job, release.signed.receipt
+        self.ledger.check_next(job, release.signed, release.attestation)
+        if receipt.closing != bool(self.course.stop_reason):
+            raise ProtocolError(f"round {receipt.round} does not follow the job's stop rule")
+        context = sealing.context(job.hash, release.signed.instance, receipt.round, "", "down")
+        plain = self._keys.unwrap(release.wrapped, context, "the update's key")
+        try:
+            secrets = msgspec.msgpack.decode(plain, type=Secrets)
+        except (msgspec.DecodeError, UnicodeError):
+            raise ProtocolError("the update's key is malformed") from None
+        update = self._incoming[:0] if receipt.closing else self._incoming
+        sealing.unseal(secrets.key, context, read_into, update)
+        # Anyone can wrap a key to this party. Only the signed commitment ties it to the enclave.
+        state = receipts.next_state(self.state, update, secrets.tally)
+        if receipts.commitment(state) != receipt.commitment:
+            raise ProtocolError(f"the update of round {receipt.round} does not match its receipt")
+        if receipt.closing:
+            self._closing = secrets.tally
+        else:
+            self.course.advance(from_wire(job, update), secrets.tally)
+        self.state = state
+        self.ledger.append(release.signed, release.attestation)
+
+    def outcome(self) -> Outcome:
+        course = self.course
+        assert self._closing and course.stop_reason
+        reason, head = course.stop_reason, self.ledger.head
+        return Outcome(course.weights, course.history, self._closing, reason, self._job, head)
+
+    def checkpoint(self) -> None:
+        arrays = {name: array.data.cast("B") for name, array in self.course.arrays.items()}
+        saved = _Checkpoint(1, self.ledger, self.state, self.course.history, self._closing, arrays)
+        write_file(self._path, msgspec.msgpack.encode(saved))
+        self.checkpointed = len(self.ledger.receipts)
+
+    def _restore(self) -> None:
+        saved = load_stored(self._path, _Checkpoint, "the checkpoint", msgspec.msgpack.decode)
+        if saved.ledger.job != self._job.hash:
+            raise InputError(f"{self._path.parent} holds the state of another job")
+        self.ledger, self.state, self._closing = saved.ledger, saved.state, saved.closing
+        self.course.history = saved.history
+        for name, array in self.course.arrays.items():
+            array[:] = np.frombuffer(saved.arrays[name], np.float32)

@@ -1,0 +1,1 @@
+"""What parties, coordinator and enclave agree on: job, messages, sealing and receipts."""

@@ -1,0 +1,99 @@
+"""Length-prefixed MessagePack frames, and raw bulk data, over a stream socket."""
+
+import contextlib
+import functools
+import operator
+import socket
+from collections.abc import Iterable
+from typing import Any, TypeVar
+
+import msgspec
+
+from kanhe._base.errors import Disconnected, JobHalted, ProtocolError, UsageError
+from kanhe.protocol.job import Job
+from kanhe.protocol.messages import Message, Refusal
+from kanhe.protocol.sealing import sealed_size
+from kanhe.protocol.vectors import wire_size
+
+M = TypeVar("M", bound=Message)
+
+
+def frame_limit(job: Job) -> int:
+    """Room for the evidence, and for one wrapped tally from each party."""
+    return (128 << 10) + len(job.parties) * (2048 + 9 * job.plan.model.statistics)
+
+
+def payload_size(job: Job, closing: bool) -> int:
+    return 0 if closing else sealed_size(wire_size(job))
+
+
+def split_address(address: str) -> tuple[str, int]:
+    host, _, port = address.rpartition(":")
+    if not (host and port.isdecimal() and int(port) < 65536):
+        raise UsageError(f"{address!r} is not an address of the form HOST:PORT")
+    return host.strip("[]"), int(port)
+
+
+class Channel:
+    def __init__(self, connection: socket.socket, limit: int) -> None:
+        self.socket, self.limit = connection, limit
+        if connection.family in (socket.AF_INET, socket.AF_INET6):
+            connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            connection.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
+
+    def send(self, message: Message, payload: Iterable[memoryview] = ()) -> None:
+        frame = msgspec.msgpack.encode(message)
+        self.write(len(frame).to_bytes(4) + frame)
+        for chunk in payload:
+            self.write(chunk)
+
+    def receive(self, *expected: type[M]) -> M:
+        """The next message, which must be of an expected type. A `Refusal` raises `JobHalted`."""
+        size = int.from_bytes(self._read(4))
+        if size > self.limit:
+            raise ProtocolError(f"a frame of {size} bytes is over the limit of {self.limit}")
+        try:
+            message: M | Refusal = _decoder(expected).decode(self._read(size))
+        except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+            raise ProtocolError(f"a malformed or unexpected message: {error!s:.300}") from None
+        if isinstance(message, Refusal):
+            raise JobHalted(printable(message.reason))
+        return message
+
+    def refuse(self, reason: str) -> None:
+        """Send last words. Closing with data unread would reset the connection and lose them."""
+        with contextlib.suppress(Disconnected, OSError):
+            self.socket.settimeout(10)
+            self.send(Refusal(reason))
+            while self.socket.recv(1 << 16):
+                pass
+
+    def write(self, data: bytes | memoryview) -> None:
+        try:
+            self.socket.sendall(data)
+        except OSError as error:
+            raise Disconnected(str(error)) from None
+
+    def read_into(self, view: memoryview) -> None:
+        filled, size, receive = 0, len(view), self.socket.recv_into
+        try:
+            while filled < size:
+                if not (count := receive(view[filled:])):
+                    raise Disconnected("the other side closed the connection")
+                filled += count
+        except OSError as error:
+            raise Disconnected(str(error)) from None
+
+    def _read(self, size: int) -> memoryview:
+        self.read_into(view := memoryview(bytearray(size)))
+        return view
+
+
+def printable(text: str) -> str:
+    """A peer's words reach terminals and logs, so they may hold no control characters."""
+    return "".join(character if character.isprintable() else " " for character in text)
+
+
+@functools.cache
+def _decoder(expected: tuple[type[Message], ...]) -> msgspec.msgpack.Decoder[Any]:
+    return msgspec.msgpack.Decoder(functools.reduce(operator.or_, expected, Refusal))

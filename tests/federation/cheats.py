@@ -1,0 +1,81 @@
+"""Dishonest stand-ins for the coordinator and enclave processes."""
+
+import msgspec
+from msgspec.structs import replace
+
+from kanhe.attestation import simulated
+from kanhe.federation import attendant, local
+from kanhe.federation.identity import Identity
+from kanhe.protocol import messages, sealing
+from kanhe.protocol.channel import Channel
+from kanhe.protocol.keys import PrivateKeys
+
+
+def _rewriting(kind, rewrite):
+    """A coordinator that passes each outgoing message of type `kind` through `rewrite`."""
+
+    def process(*arguments):
+        send = Channel.send
+        Channel.send = lambda self, message, payload=(): send(
+            self, rewrite(message) if isinstance(message, kind) else message, payload
+        )
+        local.coordinator_process(*arguments)
+
+    return process
+
+
+def other_code(*arguments):
+    simulated.measurement = lambda: "0bad" * 16
+    local.enclave_process(*arguments)
+
+
+def _with_receipt(release, **changes):
+    receipt = replace(release.signed.receipt, **changes)
+    return replace(release, signed=replace(release.signed, receipt=receipt))
+
+
+other_job = _rewriting(messages.Start, lambda m: replace(m, job=replace(m.job, id="00")))
+old_evidence = _rewriting(messages.Challenge, lambda m: replace(m, nonce=bytes(32)))
+own_keys = _rewriting(
+    messages.Attestation, lambda m: replace(m, keys=PrivateKeys.generate().public)
+)
+edited_receipt = _rewriting(messages.Release, lambda m: _with_receipt(m, refused=("party-2",)))
+forgets_rounds = _rewriting(messages.Welcome, lambda m: messages.Welcome(0))
+
+
+def replays_an_update(*arguments):
+    release = attendant.Attendant._release
+    attendant.Attendant._release = lambda self, number: release(self, 1)
+    local.coordinator_process(*arguments)
+
+
+def forges_an_update(folder, *arguments):
+    """With the help of party-3, which knows the update's key, it sends an update of zeros."""
+    helper = Identity.load(f"{folder}/../party-3/identity.key")
+
+    def release(self, number):
+        job, (stored, _) = self._board.job, self._board.archive.open_release(number)
+        signed, wrapped = stored.aggregated.signed, stored.aggregated.wrapped
+        context = sealing.context(job.hash, signed.instance, number, "", "down")
+        plain = helper.keys.unwrap(wrapped["party-3"], context, "")
+        key = msgspec.msgpack.decode(plain, type=messages.Secrets).key
+        zeros = memoryview(bytes(4 * job.plan.model.parameters))
+        message = messages.Release(signed, wrapped[self._name], stored.attestation, number)
+        self._channel.send(message, sealing.seal(key, context, zeros))
+
+    attendant.Attendant._release = release
+    local.coordinator_process(folder, *arguments)
+
+
+def proposes_twice(*arguments):
+    receive = attendant.Attendant._receive
+
+    def receive_then_ask_again(self, *expected):
+        message = receive(self, *expected)
+        if isinstance(message, messages.Vote):
+            self._channel.send(messages.Proposal(("party-1", "party-2", "party-3")))
+            return receive(self, messages.Vote)
+        return message
+
+    attendant.Attendant._receive = receive_then_ask_again
+    local.coordinator_process(*arguments)
