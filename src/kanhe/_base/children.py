@@ -1,6 +1,7 @@
 """Child processes that never outlive their parent."""
 
 import importlib
+import logging
 import os
 import signal
 import subprocess
@@ -53,6 +54,7 @@ def _follow_parent(parent: int) -> None:
 
 def _main(parent: str, entry: str, *arguments: str) -> None:
     threading.Thread(target=_follow_parent, args=(int(parent),), daemon=True).start()
+    logging.getLogger("kanhe").addHandler(logging.NullHandler())  # The parent does the talking.
     module, name = entry.split(":")
     try:
         getattr(importlib.import_module(module), name)(*arguments)

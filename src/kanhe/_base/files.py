@@ -3,8 +3,9 @@
 import fcntl
 import os
 import secrets
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -13,20 +14,23 @@ from kanhe._base.errors import InputError, KanheError
 PARTIAL_SUFFIX = ".partial"
 
 
-def read_file(path: Path, what: str, *, limit: int | None = None) -> bytes:
+def read_file(
+    path: Path, what: str, *, limit: int | None = None, shown_as: str | None = None
+) -> bytes:
+    what = f"{what} {shown_as or path}"
     try:
         size = path.stat().st_size
         if not path.is_file():
-            raise InputError(f"{what} {path} is not a file")
+            raise InputError(f"{what} is a folder or a device, not a file")
         if limit is not None and size > limit:
-            raise InputError(f"{what} {path} is larger than the limit of {limit >> 20} MiB")
+            raise InputError(f"{what} is larger than the limit of {limit >> 20} MiB")
         if size == 0:
-            raise InputError(f"{what} {path} is empty")
+            raise InputError(f"{what} is empty")
         return path.read_bytes()
     except FileNotFoundError:
-        raise InputError(f"{what} {path} does not exist") from None
+        raise InputError(f"{what} does not exist") from None
     except (OSError, ValueError) as error:
-        raise InputError(f"{what} {path} cannot be read: {_reason(error)}") from None
+        raise InputError(f"{what} cannot be read: {_reason(error)}") from None
 
 
 @contextmanager
@@ -72,13 +76,26 @@ def prepare_output(path: Path) -> None:
 def sole_use(directory: Path) -> Iterator[None]:
     """Lock a state folder, and clear away what a killed process left half written."""
     with (directory / "lock").open("w") as lock:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise KanheError(f"another kanhe process is using {directory}") from None
+        # The children of a killed process take a moment to follow it.
+        for _ in range(20):
+            with suppress(BlockingIOError):
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                break
+            time.sleep(0.05)
+        else:
+            raise KanheError(f"another kanhe process is using {directory}")
         for leftover in directory.glob(f".*{PARTIAL_SUFFIX}"):
             leftover.unlink()
         yield
+
+
+def is_in_use(directory: Path) -> bool:
+    try:
+        with (directory / "lock").open() as lock:
+            fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except OSError as error:
+        return isinstance(error, BlockingIOError)
+    return False
 
 
 def _sync_directory(directory: Path) -> None:

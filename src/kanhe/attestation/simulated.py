@@ -13,7 +13,13 @@ from kanhe._base.errors import AttestationError
 from kanhe.attestation.platform import Claims
 from kanhe.protocol.encoding import digest
 
-_MEASURED = ("_base/errors.py", "protocol/*.py", "attestation/*.py", "enclave/*.py")
+_MEASURED = (
+    "_base/errors.py",
+    "_base/text.py",
+    "protocol/*.py",
+    "attestation/*.py",
+    "enclave/*.py",
+)
 
 
 @functools.cache

@@ -1,5 +1,6 @@
 """What the coordinator keeps on disk: ciphertext, receipts and evidence, and nothing else."""
 
+import contextlib
 from collections.abc import Callable
 from pathlib import Path
 from typing import BinaryIO, Literal
@@ -100,3 +101,11 @@ class Archive:
 
     def _release_path(self, number: int) -> Path:
         return self.directory / f"round-{number}.release"
+
+
+def peek_at_ciphertext(directory: Path, size: int = 96) -> bytes:
+    """The end of a stored update, for showing what a running coordinator holds."""
+    with contextlib.suppress(FileNotFoundError):
+        for path in directory.glob("round-*.release"):
+            return path.read_bytes()[-size:]
+    return b""

@@ -22,4 +22,7 @@ def audit(job: Job, model: Path | str, receipts: Path | str | None = None) -> Le
         checked.check_next(job, signed, attestation)
         checked.append(signed, attestation)
     checked.check_endorsed(job, model_digest)
+    checked.endorsements = {
+        name: claimed.endorsements[name] for name in checked.endorsers(model_digest)
+    }
     return checked

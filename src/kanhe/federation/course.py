@@ -4,7 +4,7 @@ import numpy as np
 
 from kanhe._base.errors import KanheError
 from kanhe._base.progress import Progress, silent
-from kanhe.federation.learner import Learner, Outcome, model_differences
+from kanhe.federation.learner import Learner, Outcome, check_model
 from kanhe.federation.optimisers.adam import Adam
 from kanhe.federation.optimisers.local_steps import local_update
 from kanhe.federation.optimisers.momentum import Momentum
@@ -20,8 +20,7 @@ _BLOCK = 1 << 16  # Keeps the optimiser's temporaries in the processor's cache.
 
 class Course:
     def __init__(self, plan: Plan, learner: Learner) -> None:
-        if differences := model_differences(learner.model, plan.model):
-            raise KanheError(f"this machine's model is not the job's: {'; '.join(differences)}")
+        check_model(learner.model, plan.model)
         self._plan, self._learner = plan, learner
         self._method = _METHODS[plan.optimiser.method](plan.optimiser, plan.model.parameters)
         self.weights: Vector = np.array(learner.initial_weights(), np.float32)
@@ -76,7 +75,7 @@ def train_alone(plan: Plan, learner: Learner, progress: Progress = silent) -> Ou
             raise KanheError(f"training diverged in round {course.round}; lower the learning rate")
         course.advance(vector, tally)
         progress("Training", len(course.history), plan.stop.max_rounds)
-    return Outcome(course.weights, course.history, course.report()[1], reason)
+    return Outcome(plan, course.weights, course.history, course.report()[1], reason)
 
 
 def _weighted(weight: float, mean: float) -> tuple[float, float]:

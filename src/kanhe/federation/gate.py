@@ -11,6 +11,7 @@ from collections.abc import Callable
 from kanhe._base.errors import KanheError, ProtocolError
 from kanhe.federation.tls import RosterTls
 from kanhe.protocol.channel import split_address
+from kanhe.protocol.job import Job
 
 _log = logging.getLogger(__name__)
 _HANDSHAKE_SECONDS = 20
@@ -24,6 +25,13 @@ def listen(address: str) -> socket.socket:
         return socket.create_server((host, port), family=family, backlog=512)
     except OSError as error:
         raise KanheError(f"cannot listen on {address}: {error.strerror}") from None
+
+
+def usual_address(job: Job) -> str:
+    """The job's port on every interface, unless the job itself names loopback."""
+    host, port = split_address(job.address)
+    local = host in ("localhost", "::1") or host.startswith("127.")
+    return job.address if local else f"{'[::]' if ':' in host else '0.0.0.0'}:{port}"
 
 
 class Gate:

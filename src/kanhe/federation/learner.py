@@ -4,8 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
+from kanhe._base.errors import KanheError
 from kanhe.protocol.encoding import digest
-from kanhe.protocol.job import Job, Model
+from kanhe.protocol.job import Job, Model, Plan
 from kanhe.protocol.receipts import Tally
 from kanhe.protocol.vectors import Vector, vector_digest
 
@@ -29,6 +30,7 @@ class Validation(NamedTuple):
 class Outcome:
     """The end of training. It is the same at every party."""
 
+    plan: Plan
     weights: Vector
     history: Sequence[Tally]
     """The sums of each training round."""
@@ -36,7 +38,7 @@ class Outcome:
     """The sums that measure the final weights."""
     stop_reason: str
     job: Job | None = None
-    head: bytes | None = None
+    head: bytes = b""
     """The hash of the last receipt."""
 
 
@@ -70,8 +72,8 @@ def describe_model(
     )
 
 
-def model_differences(ours: Model, theirs: Model) -> list[str]:
-    """Each way in which this machine's model is not the job's."""
+def check_model(ours: Model, theirs: Model) -> None:
+    """Raise, naming each way in which this machine's model is not the job's."""
     pairs: dict[str, tuple[object, object]] = {"model": (ours.name, theirs.name)}
     for key in sorted(ours.settings.keys() | theirs.settings.keys()):
         pairs[key] = (ours.settings.get(key), theirs.settings.get(key))
@@ -79,8 +81,10 @@ def model_differences(ours: Model, theirs: Model) -> list[str]:
     pairs["digest of the tensor shapes"] = (ours.layout, theirs.layout)
     pairs["digest of the initial weights"] = (ours.start, theirs.start)
     pairs["number of statistics"] = (ours.statistics, theirs.statistics)
-    return [
+    differences = [
         f"the {what} is {here!s:.16} here and {there!s:.16} in the job"
         for what, (here, there) in pairs.items()
         if here != there
     ]
+    if differences:
+        raise KanheError(f"this machine's model is not the job's: {'; '.join(differences)}")

@@ -2,6 +2,7 @@
 
 import contextlib
 import importlib
+import logging
 import socket
 import subprocess
 import time
@@ -21,6 +22,8 @@ from kanhe.federation.jobfile import load_job, new_job, save_job
 from kanhe.federation.monitor import read_status
 from kanhe.federation.party import run_party
 from kanhe.protocol.job import Aggregation, Job, Plan, Timing
+
+_log = logging.getLogger(__name__)
 
 COORDINATOR, ENCLAVE = "coordinator", "enclave"
 MODEL_NAME = "model"
@@ -43,6 +46,8 @@ def run_locally(
     directory = private_directory(Path(directory))
     with sole_use(directory):
         job = local_job(plan, len(parties), directory, aggregation=aggregation)
+        if earlier := read_status(directory / job.names[0]):
+            _log.info("resuming an interrupted run, which had reached round %d", earlier.rounds)
         with LocalFederation(job, directory, learner, parties) as federation:
             federation.start_all()
             federation.wait(progress)

@@ -12,6 +12,7 @@ from kanhe._base.errors import Disconnected, JobHalted, KanheError, ProtocolErro
 from kanhe._base.files import prepare_output, sole_use, write_file
 from kanhe._base.paths import private_directory
 from kanhe._base.progress import Progress, silent
+from kanhe._base.text import printable
 from kanhe.attestation.verification import verify_enclave
 from kanhe.federation.dialer import Dialer
 from kanhe.federation.identity import Identity
@@ -23,7 +24,7 @@ from kanhe.federation.monitor import RECONNECTS, Monitor
 from kanhe.federation.offer import Offer
 from kanhe.federation.replica import Replica
 from kanhe.protocol import messages, receipts
-from kanhe.protocol.channel import Channel, printable
+from kanhe.protocol.channel import Channel
 from kanhe.protocol.job import Job
 from kanhe.protocol.keys import PublicKeys
 from kanhe.protocol.vectors import to_wire

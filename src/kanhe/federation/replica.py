@@ -71,8 +71,15 @@ class Replica:
     def outcome(self) -> Outcome:
         course = self.course
         assert self._closing and course.stop_reason
-        reason, head = course.stop_reason, self.ledger.head
-        return Outcome(course.weights, course.history, self._closing, reason, self._job, head)
+        return Outcome(
+            self._job.plan,
+            course.weights,
+            course.history,
+            self._closing,
+            course.stop_reason,
+            self._job,
+            self.ledger.head,
+        )
 
     def checkpoint(self) -> None:
         arrays = {name: array.data.cast("B") for name, array in self.course.arrays.items()}

@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from kanhe._base.errors import Disconnected, JobHalted, ProtocolError, UsageError
+from kanhe._base.text import printable
 from kanhe.protocol.job import Job
 from kanhe.protocol.messages import Message, Refusal
 from kanhe.protocol.sealing import sealed_size
@@ -87,11 +88,6 @@ class Channel:
     def _read(self, size: int) -> memoryview:
         self.read_into(view := memoryview(bytearray(size)))
         return view
-
-
-def printable(text: str) -> str:
-    """A peer's words reach terminals and logs, so they may hold no control characters."""
-    return "".join(character if character.isprintable() else " " for character in text)
 
 
 @functools.cache

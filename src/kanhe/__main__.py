@@ -1,0 +1,3 @@
+from kanhe.cli import main
+
+main()

@@ -1,0 +1,25 @@
+"""Naming the extra that a command needs, in place of an import error."""
+
+import importlib.util
+from typing import Literal
+
+from kanhe._base.errors import KanheError
+
+Extra = Literal["documents", "model", "demo"]
+
+_DOCUMENTS = ("cv2", "openvino", "rapidocr", "PIL", "pi_heif", "pypdfium2", "stdnum", "zxingcpp")
+_MODEL = (*_DOCUMENTS, "torch", "sklearn")
+_MODULES = {
+    "documents": _DOCUMENTS,
+    "model": _MODEL,
+    "demo": (*_MODEL, "faker", "jinja2", "manimgx_fonts_cjk"),
+}
+
+
+def require(extra: Extra) -> None:
+    for module in _MODULES[extra]:
+        if importlib.util.find_spec(module) is None:
+            raise KanheError(
+                f"this needs the extra '{extra}', and {module} is not installed. In kanhe's "
+                f"folder, run: pip install '.[{extra}]' (or '.[all]' for everything)"
+            )

@@ -1,0 +1,1 @@
+"""From checks and a model's risk to a decision."""

@@ -1,0 +1,76 @@
+"""The operator's rules: required documents, thresholds, and what each finding does."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Annotated, Literal, Self, get_args
+
+import msgspec
+
+from kanhe._base.formats import load_edited
+from kanhe.assessment.result import Decision
+from kanhe.documents import checking, reader  # noqa: F401 (defines the rules that a policy names)
+from kanhe.documents.findings import RULES, Effect, Rule, Sign
+from kanhe.documents.kinds import OTHER, all_kinds
+
+DOCUMENT_MISSING = Rule(
+    "document_missing", "low", "A required document is missing: {}.", "缺少必需的证件：{}。", True
+)
+NOTHING_RECOGNISED = Rule(
+    "no_known_document",
+    "low",
+    "No licence or identity document was recognised.",
+    "未识别出任何证照或身份证件。",
+    resubmit=True,
+)
+KIND_MISMATCH = Rule(
+    "kind_mismatch",
+    "low",
+    "The file was uploaded as {}, and no such document was recognised in it.",
+    "该文件应为 {}，但未从中识别出此类证件。",
+    resubmit=True,
+)
+
+_Threshold = Annotated[float, msgspec.Meta(ge=0, le=1)]
+
+
+class Policy(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    format: Literal[1] = 1
+    required: tuple[str | tuple[str, ...], ...] = ()
+    """Kinds of document. A nested list asks for any one of its kinds."""
+    review_threshold: _Threshold = 0.5
+    reject_threshold: _Threshold | None = None
+    trust_synthetic_model: bool = False
+    effects: dict[str, Effect] = {}
+
+    def __post_init__(self) -> None:
+        kinds = all_kinds()
+        for kind in (kind for choice in self._choices() for kind in choice):
+            if kind not in kinds:
+                raise ValueError(f"{kind!r} is not a kind; use one of {', '.join(kinds)}")
+        if unknown := self.effects.keys() - RULES.keys():
+            raise ValueError(f"there is no finding called {min(unknown)!r}")
+
+    @classmethod
+    def load(cls, path: Path | str) -> Self:
+        return load_edited(Path(path), cls, "the policy", msgspec.toml.decode)
+
+    def missing(self, kinds: set[str]) -> Iterator[Sign]:
+        if kinds == {OTHER}:
+            yield NOTHING_RECOGNISED()
+        for choice in self._choices():
+            if kinds.isdisjoint(choice):
+                yield DOCUMENT_MISSING(detail=" / ".join(choice))
+
+    def decide(self, codes: Iterable[str], risk: float | None, *, failed: bool) -> Decision:
+        effects = {self.effects.get(code, RULES[code].effect) for code in codes}
+        if failed:
+            effects.add("resubmit")
+        if risk is not None and risk > self.review_threshold:
+            effects.add("review")
+        if risk is not None and self.reject_threshold is not None and risk > self.reject_threshold:
+            effects.add("reject")
+        decisions: tuple[Decision, ...] = get_args(Decision)
+        return next((each for each in reversed(decisions) if each in effects), "accept")
+
+    def _choices(self) -> Iterator[tuple[str, ...]]:
+        return ((choice,) if isinstance(choice, str) else choice for choice in self.required)

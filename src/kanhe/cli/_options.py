@@ -1,0 +1,74 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from kanhe._base.errors import KanheError
+from kanhe.cli._output import say, start_logging
+
+if TYPE_CHECKING:
+    from kanhe.training.runs import Trained
+
+Manifest = Annotated[Path, typer.Argument(help="A manifest, as CSV or xlsx.", readable=False)]
+JobFile = Annotated[Path, typer.Argument(metavar="JOB", help="The job file.", readable=False)]
+ModelOut = Annotated[Path, typer.Option("--out", help="The model file to write.")]
+Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+Rounds = Annotated[int | None, typer.Option(min=1, help="Stop after this many rounds.")]
+TargetLoss = Annotated[float | None, typer.Option(min=0, help="Stop when the loss falls to this.")]
+Patience = Annotated[
+    int | None, typer.Option(min=1, help="Stop after this many rounds without improvement.")
+]
+LocalSteps = Annotated[int, typer.Option(min=1, help="Training steps in each round.")]
+Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same result.")]
+Start = Annotated[Path | None, typer.Option("--from", help="Continue from this model file.")]
+Key = Annotated[
+    Path | None, typer.Option(help="The private key file.  [default: KANHE_HOME/identity.key]")
+]
+State = Annotated[
+    Path | None, typer.Option(help="The folder for this job's state.  [default: in KANHE_HOME]")
+]
+LogJson = Annotated[bool, typer.Option("--log-json", help="Log one JSON object a line.")]
+Metrics = Annotated[
+    str | None, typer.Option(metavar="HOST:PORT", help="Serve Prometheus metrics here.")
+]
+
+
+def plan_options(
+    rounds: int | None, target_loss: float | None, patience: int | None, local_steps: int
+) -> dict[str, Any]:
+    from msgspec.structs import replace
+
+    from kanhe.training.recipe import DEFAULT_OPTIMISER, DEFAULT_STOP
+
+    return {
+        "rounds": rounds,
+        "stop": replace(DEFAULT_STOP, target_loss=target_loss, patience=patience),
+        "optimiser": replace(DEFAULT_OPTIMISER, local_steps=local_steps),
+    }
+
+
+def start_operating(log_json: bool, metrics: str | None) -> None:
+    start_logging(log_json)
+    if metrics:
+        from prometheus_client import start_http_server
+
+        from kanhe.protocol.channel import split_address
+
+        host, port = split_address(metrics)
+        try:
+            start_http_server(port, host)
+        except OSError as error:
+            raise KanheError(f"cannot serve metrics on {metrics}: {error.strerror}") from None
+
+
+def finish_training(trained: "Trained") -> None:
+    card = trained.card
+    print(f"Wrote {trained.path} after {len(card.training_loss)} rounds: {card.stop_reason}.")
+    if card.federated and card.federated.protection == "simulated":
+        print("The enclave was simulated: an ordinary process, which its host could read.")
+    if not (card.calibration.genuine and card.calibration.forged):
+        say("The risk is not calibrated: the held-out merchants lack one of the two labels.")
+    if trained.errors:
+        raise KanheError(f"{len(trained.errors)} of the submissions had errors and were left out")

@@ -1,0 +1,45 @@
+"""Findings, and the rules that raise them. Each rule is defined beside its check."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import msgspec
+
+from kanhe.documents.geometry import Box
+
+Severity = Literal["info", "low", "high"]
+Effect = Literal["none", "resubmit", "review", "reject"]
+Language = Literal["en", "zh"]
+
+RULES: dict[str, "Rule"] = {}
+
+
+class Sign(msgspec.Struct, frozen=True):
+    """A finding before it is put into words."""
+
+    code: str
+    box: Box | None = None
+    detail: str = ""
+
+
+@dataclass(frozen=True)
+class Rule:
+    code: str
+    severity: Severity
+    english: str
+    chinese: str
+    resubmit: bool = False
+
+    def __post_init__(self) -> None:
+        RULES[self.code] = self
+
+    def __call__(self, box: Box | None = None, detail: object = "") -> Sign:
+        return Sign(self.code, box, str(detail))
+
+    @property
+    def effect(self) -> Effect:
+        """What it does to the decision unless a policy says otherwise."""
+        return "review" if self.severity == "high" else "resubmit" if self.resubmit else "none"
+
+    def message(self, sign: Sign, language: Language) -> str:
+        return (self.chinese if language == "zh" else self.english).format(sign.detail)

@@ -1,0 +1,94 @@
+"""Boxes, tilted strips of text, and cutting them out of a page."""
+
+import math
+from collections.abc import Iterable
+from typing import NamedTuple, cast
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+Pixels = NDArray[np.uint8]
+"""Height x width x RGB, or height x width for grey."""
+Box = tuple[int, int, int, int]
+"""Left, top, right, bottom."""
+
+cv2.setNumThreads(0)  # Kanhe runs a process per core.
+
+
+class Strip(NamedTuple):
+    """A rectangle by its centre, turned clockwise by `angle` radians."""
+
+    x: float
+    y: float
+    width: float
+    height: float
+    angle: float
+
+    def at(self, along: float, across: float = 0.0) -> tuple[float, float]:
+        """The point that is so many pixels right of and below the centre, in the strip's frame."""
+        cos, sin = math.cos(self.angle), math.sin(self.angle)
+        return self.x + along * cos - across * sin, self.y + along * sin + across * cos
+
+    def locate(self, x: float, y: float) -> tuple[float, float]:
+        """The inverse of `at`."""
+        cos, sin = math.cos(self.angle), math.sin(self.angle)
+        return (x - self.x) * cos + (y - self.y) * sin, (y - self.y) * cos - (x - self.x) * sin
+
+    def part(self, start: float, end: float) -> "Strip":
+        """The piece between two shares of the width."""
+        x, y = self.at(((start + end) / 2 - 0.5) * self.width)
+        return Strip(x, y, (end - start) * self.width, self.height, self.angle)
+
+    def grown(self, along: float, across: float = 0.0) -> "Strip":
+        """With a margin on every side, measured in heights."""
+        width, height = self.width + 2 * along * self.height, self.height * (1 + 2 * across)
+        return self._replace(width=width, height=height)
+
+    @property
+    def box(self) -> Box:
+        cos, sin = abs(math.cos(self.angle)), abs(math.sin(self.angle))
+        dx, dy = (
+            (self.width * cos + self.height * sin) / 2,
+            (self.width * sin + self.height * cos) / 2,
+        )
+        return round(self.x - dx), round(self.y - dy), round(self.x + dx), round(self.y + dy)
+
+
+def enclosing(boxes: Iterable[Box]) -> Box:
+    left, top, right, bottom = zip(*boxes, strict=True)
+    return min(left), min(top), max(right), max(bottom)
+
+
+def clipped(box: Box, width: int, height: int) -> Box:
+    left, top, right, bottom = box
+    return (
+        min(max(left, 0), width - 1),
+        min(max(top, 0), height - 1),
+        min(max(right, 1), width),
+        min(max(bottom, 1), height),
+    )
+
+
+def resized(pixels: Pixels, width: int, height: int) -> Pixels:
+    # OpenCV averages fast only by whole factors, so halve first and interpolate what is left.
+    while pixels.shape[1] >= 2 * width and pixels.shape[0] >= 2 * height:
+        even = pixels[: pixels.shape[0] // 2 * 2, : pixels.shape[1] // 2 * 2]
+        pixels = cast(Pixels, cv2.resize(even, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA))
+    method = cv2.INTER_CUBIC if height > pixels.shape[0] else cv2.INTER_LINEAR
+    return cast(Pixels, cv2.resize(pixels, (width, height), interpolation=method))
+
+
+def cut(pixels: Pixels, strip: Strip) -> Pixels:
+    """The strip, straightened, at the page's own resolution."""
+    width, height = max(1, round(strip.width)), max(1, round(strip.height))
+    x, y = strip.at(-(width - 1) / 2, -(height - 1) / 2)
+    cos, sin = math.cos(strip.angle), math.sin(strip.angle)
+    matrix = np.array([[cos, -sin, x], [sin, cos, y]])
+    flags = cv2.WARP_INVERSE_MAP | (cv2.INTER_CUBIC if height < 40 else cv2.INTER_LINEAR)
+    warped = cv2.warpAffine(pixels, matrix, (width, height), None, flags, cv2.BORDER_REPLICATE)
+    return cast(Pixels, warped)
+
+
+def grey(pixels: Pixels) -> Pixels:
+    return cast(Pixels, cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY))

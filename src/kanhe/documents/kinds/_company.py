@@ -1,0 +1,101 @@
+"""The name and the credit code of a business, which both kinds of licence print."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from kanhe.documents import codes, numbers
+from kanhe.documents.document import Document, Field
+from kanhe.documents.findings import Rule, Sign
+from kanhe.documents.geometry import Pixels, Strip
+from kanhe.documents.names import HAN
+from kanhe.documents.sheet import Line, Passage, Sheet
+from kanhe.documents.wording import read_words
+
+CREDIT_CODE_INVALID = Rule(
+    "credit_code_invalid",
+    "high",
+    "The credit code is clearly printed, and fails its checksum.",
+    "统一社会信用代码印刷清晰，但未通过校验。",
+)
+
+CREDIT_CODE = codes.Scheme(
+    codes.ALPHANUMERIC, (18,), numbers.is_credit_code, re.compile(r"(?=(.*[0-9]){7})[0-9A-Z]{18}")
+)
+NAME_ENDING = re.compile(
+    r"(公司|[厂店部社馆场行院所站坊吧铺庄楼厅城园摊处队]|中心|企业|工作室|超市|\([^()]{2,6}\))$"
+)
+ENTITY_TYPE = re.compile(
+    r"^.{0,3}?(有限责任(分?公司)|股份有限公司|个体工商户?|个人独资企业|合伙企业|商事主体|所有制)"
+    r"|^型|^有限公司\(|^(其他|一人)有限|^分公司\(|^农民专业合作社"
+)
+
+_NAME = re.compile(rf"^[^{HAN}A-Za-z0-9]*([{HAN}A-Za-z0-9][{HAN}A-Za-z0-9()·•.&-]{{2,}}[{HAN})])")
+_CODE_RUN = re.compile(r"[0-9A-Za-z]{12,}")
+_SERIAL = re.compile(r"编号|No|N[º°9]|http|www")
+
+
+def code_places(sheet: Sheet, heading: re.Pattern[str]) -> Iterator[tuple[Pixels, Strip]]:
+    """Where the code headed `heading` may be: after the heading, beside it, below or above it."""
+    for label in sheet.find(heading):
+        line = label.line
+        near = [*sheet.beside(line, gap=7)[:1], *sheet.stacked(line.strip, 1, reach=3)[:2]]
+        near += sheet.stacked(line.strip, -1)[:1]
+        for span in [line.span(label.end), *(other.span() for other in near)]:
+            if not _SERIAL.search(span.text) and (code := codes.code_in(span)):
+                yield sheet.pixels, code.strip
+                if code.start:
+                    yield sheet.pixels, span.line.strip
+
+
+def unheaded_code_places(sheet: Sheet) -> Iterator[tuple[Pixels, Strip]]:
+    for run in sheet.find(_CODE_RUN):
+        if not _SERIAL.search(run.line.text) and 16 <= len(run.text) <= 19:
+            yield sheet.pixels, run.line.span(run.start).strip
+
+
+def read_name(sheet: Sheet, passages: Iterable[Passage], labels: re.Pattern[str]) -> Field | None:
+    whole = (_with_wrapped_lines(sheet, passage, labels) for passage in passages if passage)
+    field = read_words((each for each in whole if not ENTITY_TYPE.search(each.text)), _NAME)
+    if field and (ending := re.search(r".限(责任)?公司$", field.value)):
+        at = ending.start()  # Only one character can stand here, and smudged print hides it.
+        sure = (*field.confidences[:at], 1.0, *field.confidences[at + 1 :])
+        field = Field(f"{field.value[:at]}有{field.value[at + 1 :]}", field.box, sure)
+    return field
+
+
+def check_credit_code(document: Document) -> Iterator[Sign]:
+    code = document.fields.get("credit_code")
+    if code and not numbers.is_credit_code(code.value):
+        yield CREDIT_CODE_INVALID(code.box)
+
+
+def _with_wrapped_lines(sheet: Sheet, passage: Passage, labels: re.Pattern[str]) -> Passage:
+    first = passage[0]
+    strip = first.strip
+
+    def continuation(direction: int) -> Line | None:
+        for line in sheet.stacked(strip, direction, reach=1.45):
+            start = strip.locate(*line.strip.at(-line.strip.width / 2))[0] + strip.width / 2
+            alike = abs(start) < 0.8 * strip.height and 0.7 < line.height / strip.height < 1.4
+            words = re.fullmatch(rf"[{HAN}()]+", line.text) if alike else None
+            if words and not labels.search(line.text):
+                return line
+        return None
+
+    text = passage.text
+    if len(text) >= 10 and (below := continuation(1)):
+        # "有限责任公司" below is the next field, unless the name still lacks its ending.
+        unfinished = not NAME_ENDING.search(text)
+        if NAME_ENDING.search(text + below.text) and (
+            unfinished or not ENTITY_TYPE.search(below.text)
+        ):
+            next_row = any(
+                below in sheet.beside(each.line, gap=7, drift=0.5)
+                for each in sheet.find(labels)
+                if each.line is not first.line
+            )
+            if unfinished or not next_row:
+                return Passage([*passage, below.span()])
+    if (above := continuation(-1)) and len(above.text) >= max(10, len(text)):
+        return Passage([above.span(), *passage])
+    return passage

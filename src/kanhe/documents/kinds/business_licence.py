@@ -1,0 +1,168 @@
+"""The business licence (营业执照), in all its layouts."""
+
+import datetime
+import re
+from collections.abc import Iterator
+
+from kanhe.documents import codes, numbers, qr
+from kanhe.documents.document import Document, Field, Fields
+from kanhe.documents.findings import Rule, Sign
+from kanhe.documents.geometry import Pixels, Strip
+from kanhe.documents.kinds import _company
+from kanhe.documents.kinds._kind import Kind, check_term, found
+from kanhe.documents.sheet import Line, Passage, Sheet, label
+from kanhe.documents.wording import read_date, read_person, read_term, skim_words
+
+TYPE_MISMATCH = Rule(
+    "entity_type_mismatch",
+    "high",
+    "The credit code is for another type of business than the licence states.",
+    "统一社会信用代码的机构类别与执照上的类型不符。",
+)
+REGION_UNKNOWN = Rule(
+    "region_unknown",
+    "high",
+    "The credit code names a province that does not exist.",
+    "统一社会信用代码中的省级行政区划不存在。",
+)
+REGION_MISMATCH = Rule(
+    "region_mismatch",
+    "low",
+    "The credit code is from another province than the address, as after a move.",
+    "统一社会信用代码的登记地与住所不在同一省份。企业迁址后代码不变。",
+)
+QR_MISMATCH = Rule(
+    "qr_code_mismatch",
+    "high",
+    "The QR code holds another credit code than the printed one.",
+    "二维码中的统一社会信用代码与印刷的不一致。",
+)
+REGISTRATION_NUMBER_INVALID = Rule(
+    "registration_number_invalid",
+    "low",
+    "The registration number fails its checksum, as some genuine early ones do.",
+    "注册号未通过校验；部分早期的真实注册号也是如此。",
+)
+
+_TITLE = re.compile(r"^.{0,8}(营业执.?|营.执照|营业.照|.业执照)(\(?[正副]本\)?)?$")
+_CODE = label("统一社会信用代码", "社会信用", "信用代码")
+_NUMBER = re.compile("注册号:?")
+_NAME = re.compile(r"^(?:企业|字号)?[名].?称:?|^.?称:?")
+_TYPE = re.compile(r"^(?:主体|公司|企业|合伙企业)?类?型:?|经济性质")
+_PERSON = re.compile(
+    r"(?:法定代表人|法.代表人|法定.表人|法定代.人|定代表人|执行事务合伙人|^负责人|^投资人|^经营者)(?:姓名)?(?:\([^)]*\))?:?"
+)
+_ESTABLISHED = label("成立日期", "注册日期")
+_TERM = label("营业期限", "经营期限", "合伙期限")
+_ADDRESS = re.compile(r"^住?所(?!有):?|(?:经营|营业)场所:?|住所:?")
+_SCOPE = re.compile(rf"^.?{label('经营范围', '业务范围').pattern}|商事主体的经")
+_CAPITAL = label("注册资本", "注册资金", "组成形式")
+_LABELS = re.compile(
+    "|".join(each.pattern for each in (_PERSON, _ESTABLISHED, _TERM, _CAPITAL))
+    + "|经营范围|经营场所|住所|类型|登记机关|^[名称类型住]$"
+)
+_FOOD = re.compile("许可证编号|^食品.{2}许可证")
+
+_REGISTRATION = codes.Scheme(
+    codes.NUMERIC, (15, 13), numbers.is_registration_number, re.compile("[0-9]{13,15}")
+)
+_TYPE_DIGITS = (("个体工商", "2"), ("合作社", "3"), ("公司|合伙|独资", "1"))
+
+
+def _read(sheet: Sheet) -> Fields | None:
+    headings = (_CODE, _NUMBER, _PERSON, _ESTABLISHED, _TERM, _CAPITAL, _SCOPE)
+    seen = sum(map(sheet.has, headings))
+    titled = sheet.has(_TITLE)
+    if sheet.has(_FOOD) or not (seen >= 2 if titled else seen >= 4 and sheet.has(_ESTABLISHED)):
+        return None
+    code = _credit_code(sheet)
+    return found(
+        {
+            "credit_code": code,
+            "registration_number": None if code else _registration_number(sheet),
+            "name": _company.read_name(sheet, _name_passages(sheet), _LABELS),
+            "entity_type": skim_words(_type_passages(sheet)),
+            "representative": read_person(sheet.values(_PERSON, _LABELS)),
+            "established": read_date(sheet.values(_ESTABLISHED, _LABELS)),
+            "address": skim_words(sheet.values(_ADDRESS, _LABELS)),
+            "qr_credit_code": qr.credit_code_in(sheet.pixels) if code else None,
+        }
+    ) | read_term(sheet.values(_TERM, _LABELS))
+
+
+def _credit_code(sheet: Sheet) -> Field | None:
+    def places() -> Iterator[tuple[Pixels, Strip]]:
+        yield from _company.code_places(sheet, _CODE)
+        yield from _company.code_places(sheet, _NUMBER) if sheet.has(_CODE) else ()
+        yield from _company.unheaded_code_places(sheet)
+
+    return codes.read_code(places(), _company.CREDIT_CODE)
+
+
+def _registration_number(sheet: Sheet) -> Field | None:
+    return codes.read_code(_company.code_places(sheet, _NUMBER), _REGISTRATION)
+
+
+def _name_passages(sheet: Sheet) -> Iterator[Passage]:
+    yield from (each for each in sheet.values(_NAME, _LABELS) if len(each.text) > 3)
+    # The label is two characters far apart, and may be lost. The name is the last line that reads
+    # like one above the other fields.
+    others = [span.line.middle for each in (_TYPE, _PERSON) for span in sheet.find(each)]
+    for line in reversed(sheet.skimmed):
+        above = others and line.middle < min(others)
+        if above and len(line.text) > 5 and _company.NAME_ENDING.search(line.text):
+            yield Passage([line.span()])
+
+
+def _type_passages(sheet: Sheet) -> Iterator[Passage]:
+    for passage in sheet.values(_TYPE, _LABELS):
+        if _company.ENTITY_TYPE.search(passage.text) or "公司" in passage.text[:6]:
+            yield passage
+
+
+def _skips(sheet: Sheet, line: Line) -> bool:
+    """The business scope is most of the text, and nothing that matters follows it."""
+    scope = next(sheet.find(_SCOPE), None)
+    if scope is None or not sheet.has(_TITLE):
+        return False
+    label = scope.line
+    if line.middle > label.middle + 1.5 * label.height and sheet.has(_ESTABLISHED):
+        return True
+    return 3 < (line.left - label.left) / label.height < 8 and line.strip.width > 10 * line.height
+
+
+def _check(document: Document, as_of: datetime.date) -> Iterator[Sign]:
+    yield from _company.check_credit_code(document)
+    yield from check_term(document, as_of, "established", "valid_from")
+    number = document.fields.get("registration_number")
+    if number and len(number.value) == 15 and not numbers.is_registration_number(number.value):
+        yield REGISTRATION_NUMBER_INVALID(number.box)
+    if not (code := document.certain("credit_code")):
+        return
+    if (scanned := document.fields.get("qr_credit_code")) and scanned.value != code.value:
+        yield QR_MISMATCH(scanned.box)
+    if code.value[0] == "9" and numbers.is_credit_code(code.value):
+        yield from _check_type_and_region(document, code)
+
+
+def _check_type_and_region(document: Document, code: Field) -> Iterator[Sign]:
+    if stated := document.legible("entity_type"):
+        digit = next((d for words, d in _TYPE_DIGITS if re.search(words, stated.value)), None)
+        if digit and code.value[1] != digit:
+            yield TYPE_MISMATCH(stated.box)
+    province = int(code.value[2:4])
+    if province not in numbers.PROVINCES.keys() | numbers.OTHER_REGIONS:
+        yield REGION_UNKNOWN(code.box)
+    elif province in numbers.PROVINCES and (address := document.legible("address")):
+        for number, name in numbers.PROVINCES.items():
+            if number != province and re.match(f"{name}(省|市|.{{0,3}}自治区)", address.value):
+                yield REGION_MISMATCH(address.box)
+
+
+KIND = Kind(
+    "business_licence",
+    _read,
+    _check,
+    needs=(("credit_code", "registration_number"), ("name",)),
+    skips=_skips,
+)

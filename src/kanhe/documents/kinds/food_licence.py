@@ -1,0 +1,79 @@
+"""Licences for selling food (食品经营许可证) and for producing it (食品生产许可证)."""
+
+import datetime
+import re
+from collections.abc import Iterator
+
+from kanhe.documents import codes, numbers
+from kanhe.documents.document import Document, Field, Fields
+from kanhe.documents.findings import Rule, Sign
+from kanhe.documents.kinds import _company
+from kanhe.documents.kinds._kind import Kind, check_term, found
+from kanhe.documents.sheet import Sheet, label
+from kanhe.documents.wording import read_date, read_person
+
+NUMBER_INVALID = Rule(
+    "food_licence_number_invalid",
+    "low",
+    "The licence number fails its checksum, as some genuine ones do.",
+    "许可证编号未通过校验；部分真实编号也是如此。",
+)
+
+_TITLE = re.compile(rf"^.{{0,2}}{label('食品经营许可证', '食品生产许可证').pattern}.{{0,4}}$")
+_NUMBER = label("许可证编号")
+_NAME = label("经营者名称", "生产者名称")
+_CODE = re.compile(rf"{label('社会信用代码').pattern}(\(?身份证号码?\)?:?)?")
+_PERSON = re.compile(rf"{label('法定代表人').pattern}(\(?负责人\)?:?)?")
+_UNTIL = label("有效期至", "有效日期至")
+_HEADINGS = (_NUMBER, _NAME, _CODE, _PERSON, _UNTIL)
+_LABELS = re.compile(
+    "|".join(each.pattern for each in _HEADINGS)
+    + "|日常监督|投诉举报|发证机关|签发人"
+    + "|住所|经营场所|生产地址|主体业态|经营项目|食品类别|身份证号"
+)
+
+_LICENCE_NUMBER = codes.Scheme(
+    codes.ALPHANUMERIC, (16,), numbers.is_food_licence_number, re.compile("(JY|SC)[0-9]{14}")
+)
+# A sole trader may be registered under the owner's ID number.
+_OPERATOR_CODE = codes.Scheme(
+    codes.ALPHANUMERIC,
+    (18,),
+    lambda code: numbers.is_credit_code(code) or numbers.is_id_number(code),
+    _company.CREDIT_CODE.shape,
+)
+
+
+def _read(sheet: Sheet) -> Fields | None:
+    seen = sum(map(sheet.has, _HEADINGS))
+    if not (seen >= 2 if sheet.has(_TITLE) else seen >= 4 and sheet.has(_NAME)):
+        return None
+    code = codes.read_code(_company.code_places(sheet, _CODE), _OPERATOR_CODE)
+    places = (
+        (sheet.pixels, span.line.span(span.start).strip)
+        for span in sheet.find(re.compile("(JY|SC)[0-9OI]{10,}"))
+    )
+    return found(
+        {
+            "licence_number": codes.read_code(places, _LICENCE_NUMBER),
+            "name": _company.read_name(sheet, sheet.values(_NAME, _LABELS), _LABELS),
+            "id_number" if _is_personal(code) else "credit_code": code,
+            "representative": read_person(sheet.values(_PERSON, _LABELS)),
+            "valid_until": read_date(sheet.values(_UNTIL, _LABELS)),
+        }
+    )
+
+
+def _is_personal(code: Field | None) -> bool:
+    return bool(code and code.value[0] != "9" and numbers.is_id_number(code.value))
+
+
+def _check(document: Document, as_of: datetime.date) -> Iterator[Sign]:
+    yield from _company.check_credit_code(document)
+    yield from check_term(document, as_of)
+    number = document.fields.get("licence_number")
+    if number and not numbers.is_food_licence_number(number.value):
+        yield NUMBER_INVALID(number.box)
+
+
+KIND = Kind("food_licence", _read, _check, needs=(("licence_number",), ("name",), ("valid_until",)))

@@ -1,0 +1,69 @@
+"""The side of the resident ID card that shows its issuer and term."""
+
+import datetime
+import re
+from collections.abc import Iterator
+
+from kanhe.documents.dates import years_after
+from kanhe.documents.document import INDEFINITE, Document, Field, Fields
+from kanhe.documents.findings import Rule, Sign
+from kanhe.documents.kinds._kind import Kind, check_term, found
+from kanhe.documents.sheet import Sheet, label
+from kanhe.documents.wording import read_term, skim_words
+
+TERM_INVALID = Rule(
+    "id_term_invalid",
+    "high",
+    "ID cards are issued for 5, 10 or 20 years, and this term is none of them.",
+    "身份证有效期应为 5 年、10 年或 20 年，此证均不符合。",
+)
+
+_TITLE = re.compile(rf"^.{{0,7}}({label('居民身份证').pattern}|居民居住证)$")
+_ISSUER = label("签发机关")
+_TERM = label("有效期限")
+_LABELS = re.compile(f"{_ISSUER.pattern}|{_TERM.pattern}|签发次数|通行证")
+
+
+def _read(sheet: Sheet) -> Fields | None:
+    if not (sheet.has(_ISSUER) + sheet.has(_TERM) >= 1 if sheet.has(_TITLE) else _untitled(sheet)):
+        return None
+    title = next(sheet.find(re.compile("居住证|临时")), None)
+    fields = {
+        "authority": skim_words(sheet.values(_ISSUER, _LABELS)),
+        "permit": title
+        and Field("residence" if title.text == "居住证" else "temporary", title.strip.box, (1.0,)),
+    }
+    return found(fields) | read_term(sheet.values(_TERM, _LABELS))
+
+
+def _untitled(sheet: Sheet) -> bool:
+    return (
+        sheet.has(_ISSUER)
+        and sheet.has(_TERM)
+        and sheet.has(re.compile("公安.?局"))
+        and len(sheet.lines) < 9
+    )
+
+
+def years_of_term(document: Document) -> int | None:
+    """5, 10 or 20; 0 if indefinite; None if it is none of these, or was not read for certain."""
+    start, end = document.certain("valid_from"), document.certain("valid_until")
+    if not start or not end:
+        return None
+    if end.value == INDEFINITE:
+        return 0
+    fits = (
+        years for years in (5, 10, 20) if abs((years_after(start.date, years) - end.date).days) <= 1
+    )
+    return next(fits, None)
+
+
+def _check(document: Document, as_of: datetime.date) -> Iterator[Sign]:
+    yield from check_term(document, as_of, "valid_from")
+    start, end = document.certain("valid_from"), document.certain("valid_until")
+    regular = "permit" not in document.fields
+    if regular and start and end and start.date <= end.date and years_of_term(document) is None:
+        yield TERM_INVALID(end.box)
+
+
+KIND = Kind("id_card_back", _read, _check, needs=(("valid_until",),))

@@ -1,0 +1,138 @@
+"""The portrait side of the resident ID card, and of the permits that share its number."""
+
+import datetime
+import re
+from collections.abc import Iterator
+
+from kanhe.documents import codes, numbers
+from kanhe.documents.document import Document, Field, Fields
+from kanhe.documents.findings import Rule, Sign
+from kanhe.documents.geometry import Pixels, Strip
+from kanhe.documents.kinds._kind import Kind, check_term, found
+from kanhe.documents.names import HAN
+from kanhe.documents.sheet import Passage, Sheet, label
+from kanhe.documents.wording import read_date, read_person, read_term, read_words
+
+NUMBER_INVALID = Rule(
+    "id_number_invalid",
+    "high",
+    "The ID number is clearly printed, and fails its checksum or holds no real date.",
+    "身份号码印刷清晰，但未通过校验，或其中的出生日期不存在。",
+)
+BIRTH_MISMATCH = Rule(
+    "birth_date_mismatch",
+    "high",
+    "The printed date of birth is not the one in the ID number.",
+    "印刷的出生日期与身份号码中的不一致。",
+)
+SEX_MISMATCH = Rule(
+    "sex_mismatch",
+    "high",
+    "The printed sex is not the one in the ID number.",
+    "印刷的性别与身份号码中的不一致。",
+)
+
+# The foreign permanent resident's card repeats each label in English.
+_NUMBER = re.compile(
+    rf"{label('公民身份号码').pattern}|^证件号码(/ID[A-Za-z.]*)?|^编号(?=[0-9]{{15}}$)"
+)
+_NAME = re.compile(r"^姓名(/Name)?:?|^姓$|^名")
+_SEX = re.compile(r"^性?别(/Sex)?:?|性别(/Sex)?")
+_BIRTH = re.compile(r"^出生(日期)?(/Date[A-Za-z]*)?:?|^生(?=[12])|出生日期(/Date[A-Za-z]*)?")
+_ADDRESS = re.compile("^住址")
+_LABELS = re.compile("性别|民族|出生|住址|公民身份|国籍|有效期限|证件号码")
+_FOREIGNER = re.compile("永久居留")
+_DIGITS = re.compile(r"[0-9OI]{14,17}[0-9Xx×]")
+
+_SCHEME = codes.Scheme(codes.NUMERIC, (18, 15), numbers.is_id_number, re.compile("[0-9]{17}[0-9X]"))
+
+
+def _read(sheet: Sheet) -> Fields | None:
+    seen = sum(map(sheet.has, (_NAME, _SEX, _BIRTH, _ADDRESS, re.compile("民族|国籍"))))
+    headed = sheet.has(_NUMBER)
+    if not (seen >= 2 if headed else seen >= 4 or (seen >= 3 and sheet.has(_DIGITS))):
+        return None
+    number = codes.read_code(_number_places(sheet), _SCHEME)
+    if number and len(number.value) == 15 and sheet.has(label("公民身份号码")):
+        number = None  # That label came with 18 digits, so three are hidden or cut off.
+    fields = found(
+        {
+            "id_number": number,
+            "name": read_person(_name_passages(sheet)),
+            "sex": _in_english(read_words(_values(sheet, _SEX), re.compile("^.?([男女])"))),
+            "birth_date": read_date(_values(sheet, _BIRTH)),
+        }
+    )
+    if sheet.has(_FOREIGNER):
+        fields |= read_term(_values(sheet, re.compile("有效期限(/[A-Za-z]*)?")))
+    return fields
+
+
+def _values(sheet: Sheet, heading: re.Pattern[str]) -> Iterator[Passage]:
+    if not sheet.has(_FOREIGNER):
+        yield from sheet.values(heading, _LABELS)
+        return
+    for span in sheet.find(heading):  # This card prints each value below its label.
+        for line in sheet.stacked(span.strip, 1, reach=2)[:1]:
+            yield Passage([line.span()])
+    yield from sheet.values(heading, _LABELS)
+
+
+def _number_places(sheet: Sheet) -> Iterator[tuple[Pixels, Strip]]:
+    for span in sheet.find(_DIGITS):
+        if (
+            "代码" not in span.line.text
+            and re.search("[A-HJ-NP-WYZ]", span.line.text[span.start :]) is None
+        ):
+            yield sheet.pixels, span.line.span(span.start).strip
+    for passage in _values(sheet, _NUMBER):
+        if code := codes.code_in(passage[0]._replace(end=len(passage[0].line.text)), least=4):
+            first, last = code.strip, passage[-1].strip
+            length = first.locate(*last.at(last.width / 2))[0] + first.width / 2
+            yield sheet.pixels, first.part(0, max(1, length / first.width))
+
+
+def _name_passages(sheet: Sheet) -> Iterator[Passage]:
+    sex = next(sheet.find(_SEX), None)
+    passages = [each for each in _values(sheet, _NAME) if each.text not in ("名", "姓名")]
+    if not passages and sex:  # The labels are faint, and the name is the row above the sex.
+        above = sheet.stacked(sex.line.strip.grown(2), -1, reach=3)
+        passages = [Passage([line.span()]) for line in above if len(line.text) > 1][:1]
+    for passage in passages:
+        if passage[0].text.startswith("名") and passage[0].start == 0:
+            passage = Passage(
+                filter(lambda span: span.text, [passage[0]._replace(start=1), *passage[1:]])
+            )
+        if passage and len(passage.text) > 5:  # Long names run on to a second line.
+            rest = sheet.stacked(passage[0].strip, 1, reach=1.3)
+            above_sex = [
+                each for each in rest if not sex or each.middle < sex.line.middle - each.height / 2
+            ]
+            passage = Passage(
+                [
+                    *passage,
+                    *(each.span() for each in above_sex[:1] if re.search(f"[{HAN}]", each.text)),
+                ]
+            )
+        yield passage
+
+
+def _in_english(sex: Field | None) -> Field | None:
+    return sex and Field("male" if sex.value == "男" else "female", sex.box, sex.confidences)
+
+
+def _check(document: Document, as_of: datetime.date) -> Iterator[Sign]:
+    yield from check_term(document, as_of, "birth_date", "valid_from")
+    if not (number := document.certain("id_number")):
+        return
+    born = numbers.birth_date_in(number.value)
+    if born is None or not numbers.is_id_number(number.value):
+        yield NUMBER_INVALID(number.box)
+        return
+    if (printed := document.certain("birth_date")) and printed.date != born:
+        yield BIRTH_MISMATCH(printed.box)
+    if (sex := document.certain("sex")) and sex.value != numbers.sex_in(number.value):
+        yield SEX_MISMATCH(sex.box)
+
+
+KIND = Kind("id_card_front", _read, _check, needs=(("id_number",),))

@@ -1,0 +1,53 @@
+"""A decoded page, and what its file says about itself."""
+
+import re
+from dataclasses import dataclass, replace
+
+import cv2
+import msgspec
+
+from kanhe.documents.geometry import Box, Pixels
+
+WORKING_SIDE = 4200
+"""A page with a longer side is reduced. A 12-megapixel photo stays whole."""
+
+_EDITORS = re.compile(
+    r"photoshop|gimp|meitu|美图|picsart|snapseed|pixlr|photopea|paint\.net|pixelmator|affinity"
+    r"|illustrator|coreldraw|canva\b|醒图|光影魔术手|neo ?imaging|fotor|krita|inkscape",
+    re.IGNORECASE,
+)
+_TURNS = {1: cv2.ROTATE_90_COUNTERCLOCKWISE, 2: cv2.ROTATE_180, 3: cv2.ROTATE_90_CLOCKWISE}
+
+
+class Origin(msgspec.Struct, frozen=True):
+    format: str
+    editor: str | None = None
+    camera: bool = False
+    jpeg_table: tuple[int, ...] = ()
+    """The quantisation table of the luminance."""
+
+
+@dataclass(frozen=True)
+class Page:
+    number: int
+    pixels: Pixels
+    origin: Origin
+    scale: float = 1.0
+    """Pixels of the file to one of `pixels`."""
+    overlays: tuple[Box, ...] = ()
+    """Where a PDF draws visible text on top of a picture of the page."""
+
+    def turned(self, quarters: int) -> "Page":
+        """Turned anticlockwise."""
+        overlays, (height, width) = self.overlays, self.pixels.shape[:2]
+        for _ in range(quarters):
+            overlays = tuple((y0, width - x1, y1, width - x0) for x0, y0, x1, y1 in overlays)
+            height, width = width, height
+        pixels = cv2.rotate(self.pixels, _TURNS[quarters])
+        return replace(self, pixels=pixels, overlays=overlays)  # type: ignore[arg-type]
+
+
+def editor_named(*metadata: object) -> str | None:
+    """Only the product's name is kept, as metadata may hold anything."""
+    found = _EDITORS.search(" ".join(map(str, metadata)))
+    return found[0].title() if found else None

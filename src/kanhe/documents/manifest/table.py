@@ -1,0 +1,116 @@
+"""From a CSV or xlsx file to rows of text under known headings."""
+
+import csv
+import datetime
+import io
+import re
+import unicodedata
+import warnings
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+import charset_normalizer
+
+from kanhe._base.errors import InputError
+from kanhe._base.files import read_file
+from kanhe.documents.limits import MAX_MANIFEST_BYTES
+
+_NEEDED = ("submission", "file")
+_TITLE_ROWS = 30
+_OLD_EXCEL = b"\xd0\xcf\x11\xe0"
+
+
+class Row(NamedTuple):
+    number: int
+    """As a spreadsheet shows it."""
+    cells: dict[str, str]
+    overflows: bool
+
+
+def read_table(path: Path) -> list[Row]:
+    data = read_file(path, "the manifest", limit=MAX_MANIFEST_BYTES)
+    if data.startswith(_OLD_EXCEL):
+        raise InputError(f"{path} is an old or encrypted workbook; save it as xlsx or CSV")
+    closest: list[str] = []
+    try:
+        for table in _worksheets(data) if data.startswith(b"PK\3\4") else _splittings(data):
+            for number, cells in islice(numbered := enumerate(table, 1), _TITLE_ROWS):
+                headings = list(map(_heading, cells))
+                if set(_NEEDED) <= set(headings):
+                    return _rows(path, number, headings, numbered)
+                closest = max(closest, headings, key=lambda each: len(set(_NEEDED) & set(each)))
+    except InputError:
+        raise
+    except Exception as error:  # openpyxl raises many types on damaged input.
+        raise InputError(f"the manifest {path} is not readable CSV or xlsx: {error}") from None
+    missing = " and ".join(f"'{name}'" for name in _NEEDED if name not in closest)
+    raise InputError(f"the manifest {path} has no column {missing}")
+
+
+def _rows(
+    path: Path, number: int, headings: list[str], rest: Iterable[tuple[int, list[str]]]
+) -> list[Row]:
+    for heading in filter(None, headings):
+        if headings.count(heading) > 1:
+            raise InputError(f"{path}, row {number}: two columns are called '{heading}'")
+    rows = []
+    for number, raw in rest:
+        cells = list(map(_cell, raw))
+        if any(cells) and list(map(_heading, cells)) != headings:
+            named = {h: cell for h, cell in zip(headings, cells, strict=False) if h and cell}
+            rows.append(Row(number, named, any(cells[len(headings) :])))
+    return rows
+
+
+def _splittings(data: bytes) -> Iterator[Iterator[list[str]]]:
+    """The table under each delimiter. The right one is the one that reveals the headings."""
+    encodings = ["utf_8", "gb18030", "utf_16"]
+    text = charset_normalizer.from_bytes(data, cp_isolation=encodings, threshold=10).best()
+    if text is None:
+        raise ValueError("its text is not UTF-8, UTF-16 or GBK; save it as CSV UTF-8")
+    for delimiter in ",;\t|":
+        lines = io.StringIO(str(text), newline=None)
+        yield _whole_lines(csv.reader(lines, delimiter=delimiter, skipinitialspace=True), lines)
+
+
+def _whole_lines(rows: Iterator[list[str]], lines: io.StringIO) -> Iterator[list[str]]:
+    """A quote that is never closed would swallow every later row without a word."""
+    start = 0
+    for number, row in enumerate(rows, 1):
+        end = lines.tell()
+        if any("\n" in cell for cell in row) and lines.getvalue().count('"', start, end) % 2:
+            raise ValueError(f"a quote in row {number} is never closed")
+        start = end
+        yield row
+
+
+def _worksheets(data: bytes) -> Iterator[Iterator[list[str]]]:
+    import openpyxl  # Spares CSV the import.
+
+    with warnings.catch_warnings(action="ignore"):
+        workbook = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
+    for sheet in sorted(workbook.worksheets, key=lambda sheet: sheet.sheet_state != "visible"):
+        sheet.reset_dimensions()
+        yield (list(map(_text, row)) for row in sheet.iter_rows(values_only=True))
+
+
+def _text(value: object) -> str:
+    if isinstance(value, datetime.date):
+        return value.strftime("%Y-%m-%d")
+    if isinstance(value, int | float) and not isinstance(value, bool):
+        # A spreadsheet keeps 15 digits. Showing more would hide that the rest are lost.
+        return f"{value:.15g}"
+    return "" if value is None else str(value)
+
+
+def _heading(cell: str) -> str:
+    return re.sub(r"[\s_-]+", "_", unicodedata.normalize("NFKC", _cell(cell)).lower())
+
+
+def _cell(cell: str) -> str:
+    cell = cell.strip().strip("\ufeff\u200b\x1a").strip()
+    return (
+        cell[2:-1] if re.fullmatch('="[^"]*"', cell) else cell
+    )  # How exports keep digits as text.

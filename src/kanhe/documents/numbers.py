@@ -1,0 +1,66 @@
+"""The rules of China's identifying numbers."""
+
+import datetime
+import re
+import unicodedata
+
+from stdnum.cn import ric, uscc
+from stdnum.iso7064 import mod_11_10
+
+_LISTING = """
+11北京 12天津 13河北 14山西 15内蒙古 21辽宁 22吉林 23黑龙江 31上海 32江苏 33浙江 34安徽 35福建
+36江西 37山东 41河南 42湖北 43湖南 44广东 45广西 46海南 50重庆 51四川 52贵州 53云南 54西藏
+61陕西 62甘肃 63青海 64宁夏 65新疆
+"""
+PROVINCES = {int(entry[:2]): entry[2:] for entry in _LISTING.split()}
+# The state itself, the Xinjiang Corps, Taiwan, Hong Kong and Macao.
+OTHER_REGIONS = {10, 66, 99, 71, 81, 82, 83}
+
+_CREDIT_CODE = re.compile(r"[0-9A-HJ-NP-RTUWXY]{2}[0-9]{6}[0-9A-HJ-NP-RTUWXY]{10}")
+
+
+def tidy_code(text: str) -> str:
+    """A code as typed: no spaces or hyphens, capitals, and the digits that O and I stand for."""
+    plain = re.sub(r"[\s'-]", "", unicodedata.normalize("NFKC", text)).upper()
+    return plain.translate(str.maketrans("OI×", "01X"))
+
+
+def is_credit_code(code: str) -> bool:
+    """GB 32100. The library's own check refuses the letters that the first two places may hold."""
+    return bool(_CREDIT_CODE.fullmatch(code)) and uscc.calc_check_digit(code) == code[-1]
+
+
+def is_registration_number(number: str) -> bool:
+    """The 15 digits that licences had before the credit code."""
+    return bool(re.fullmatch(r"[0-9]{15}", number)) and mod_11_10.is_valid(number)
+
+
+def is_id_number(number: str) -> bool:
+    """GB 11643. The region is not looked up: regions are abolished, and numbers are for life."""
+    if re.fullmatch(r"[0-9]{15}", number):
+        return birth_date_in(number) is not None
+    return (
+        bool(re.fullmatch(r"[0-9]{17}[0-9X]", number))
+        and ric.calc_check_digit(number) == number[-1]
+    )
+
+
+def is_food_licence_number(number: str) -> bool:
+    return bool(re.fullmatch(r"(JY|SC)[0-9]{14}", number)) and mod_11_10.is_valid(number[2:])
+
+
+def birth_date_in(number: str) -> datetime.date | None:
+    digits = f"19{number[6:12]}" if len(number) == 15 else number[6:14]
+    try:
+        return datetime.date(int(digits[:4]), int(digits[4:6]), int(digits[6:]))
+    except ValueError:
+        return None
+
+
+def sex_in(number: str) -> str:
+    return "male" if number[14 if len(number) == 15 else 16] in "13579" else "female"
+
+
+def is_residence_permit(number: str) -> bool:
+    """Permits for residents of Hong Kong, Macao and Taiwan, and for foreigners, have own terms."""
+    return number.startswith(("81", "82", "83", "9"))

@@ -1,0 +1,54 @@
+"""Finding lines of text: differentiable binarisation (Liao et al. 2020, arXiv:1911.08947)."""
+
+import functools
+import math
+
+import cv2
+import numpy as np
+
+from kanhe.documents.geometry import Box, Pixels, Strip, resized
+from kanhe.documents.ocr.runtime import Network, read_network
+
+_CANVAS = (640, 896)
+_INK, _LINE_SCORE, _UNCLIP = 0.25, 0.5, 1.6
+_MAX_ZOOM = 2.5
+MAX_LINES = 300
+
+
+def detect(pixels: Pixels, region: Box | None = None) -> list[Strip]:
+    """The strips of text in `region`. Their angles lie within 45 degrees of the horizontal."""
+    left, top, right, bottom = region or (0, 0, pixels.shape[1], pixels.shape[0])
+    width, height = right - left, bottom - top
+    rows, columns = _CANVAS if width >= height else _CANVAS[::-1]
+    scale = min(rows / height, columns / width, _MAX_ZOOM)
+    size = (max(1, round(width * scale)), max(1, round(height * scale)))
+    canvas = np.full((rows, columns, 3), 127, np.uint8)
+    canvas[: size[1], : size[0]] = resized(pixels[top:bottom, left:right], *size)
+    heat = _network()(canvas)[0, 0, : size[1], : size[0]]
+    mask = (heat > _INK).view(np.uint8)
+    contours, _ = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    strips = []
+    for contour in contours:
+        (x, y), (along, across), degrees = cv2.minAreaRect(contour)
+        box_x, box_y, box_width, box_height = cv2.boundingRect(contour)
+        patch = heat[box_y : box_y + box_height, box_x : box_x + box_width]
+        if min(along, across) < 1.5 or patch[patch > _INK].mean() < _LINE_SCORE:
+            continue
+        turns = round(degrees / 90)
+        along, across = (across + 1, along + 1) if turns % 2 else (along + 1, across + 1)
+        margin = _UNCLIP * along * across / (along + across)  # The network marks a shrunken core.
+        strips.append(
+            Strip(
+                left + (x + 0.5) * width / size[0] - 0.5,
+                top + (y + 0.5) * height / size[1] - 0.5,
+                (along + margin) / scale,
+                (across + margin) / scale,
+                math.radians(degrees - 90 * turns),
+            )
+        )
+    return sorted(strips, key=lambda strip: -strip.width * strip.height)[:MAX_LINES]
+
+
+@functools.cache
+def _network() -> Network:
+    return Network(read_network("PP-OCRv6_det_small.onnx"))

@@ -1,0 +1,111 @@
+"""Reading one strip of text, freely or within an alphabet."""
+
+import functools
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kanhe.documents.geometry import Pixels, resized
+from kanhe.documents.ocr.runtime import Network, openvino, operations, read_network
+
+_HEIGHT, _STEP = 48, 8
+_WIDTHS = (48, 96, 144, 192, 256, 320, 400, 512, 640, 800, 1024, 1408)
+
+
+class Glyph(NamedTuple):
+    character: str
+    confidence: float
+    position: float
+    """Along the strip, from 0 to 1."""
+
+
+class Spelling(NamedTuple):
+    """One character, as probabilities over an alphabet."""
+
+    odds: dict[str, float]
+    position: float
+
+    @property
+    def best(self) -> str:
+        return max(self.odds, key=self.odds.__getitem__)
+
+
+def read(crop: Pixels, stretch: float = 1.0) -> list[Glyph]:
+    """`stretch` scales the width. Time is in proportion to it."""
+    logits, span = _logits(crop, stretch)
+    characters = _recogniser()[1]
+    runs = _runs(best := logits.argmax(1))
+    steps = [run[logits[run, best[run[0]]].argmax()] for run in runs]
+    confidences = _softmax(logits[steps]).max(1, initial=0)
+    return [
+        Glyph(characters[best[step]], float(confidence), (float(run.mean()) + 0.5) / span)
+        for run, step, confidence in zip(runs, steps, confidences, strict=True)
+    ]
+
+
+def spell(crop: Pixels, alphabet: Mapping[str, str], stretch: float = 1.0) -> list[Spelling]:
+    """Read with the recogniser's own alternatives. `alphabet` maps each symbol to its look-alikes.
+
+    Characters outside the alphabet come out as "?".
+    """
+    logits, span = _logits(crop, stretch)
+    odds, index = _softmax(logits), _character_index()
+    groups = [[0, index[" "]]]  # The blank, and the space.
+    groups += [
+        [index[c] for c in {symbol, *others} if c in index] for symbol, others in alphabet.items()
+    ]
+    pooled = np.stack([odds[:, group].sum(1) for group in groups], 1)
+    pooled = np.column_stack([pooled, np.maximum(0, 1 - pooled.sum(1))])
+    symbols, best = ["", *alphabet, "?"], pooled.argmax(1)
+    spelled = []
+    for run in _runs(best):
+        row = pooled[run[pooled[run, best[run[0]]].argmax()]]
+        likely = {symbols[i]: float(row[i]) for i in np.flatnonzero(row > 1e-4) if i}
+        spelled.append(Spelling(likely, (float(run.mean()) + 0.5) / span))
+    return spelled
+
+
+def _logits(crop: Pixels, stretch: float) -> tuple[NDArray[np.float32], float]:
+    width = min(max(_STEP, round(crop.shape[1] * _HEIGHT / crop.shape[0] * stretch)), _WIDTHS[-1])
+    # A little more squeezing, where it reaches the next smaller shape, beats padding.
+    padded = next(each for each in _WIDTHS if each >= 0.93 * width)
+    width = min(width, padded)
+    canvas = np.full((_HEIGHT, padded, 3), 127, np.uint8)
+    canvas[:, :width] = resized(crop, width, _HEIGHT)
+    return _recogniser()[0](canvas)[: -(-width // _STEP) + 1], width / _STEP
+
+
+def _runs(best: NDArray[np.intp]) -> list[NDArray[np.intp]]:
+    """The steps of each character: repeats are merged and blanks dropped, as CTC defines."""
+    runs = np.split(np.arange(len(best)), np.flatnonzero(np.diff(best)) + 1)
+    return [run for run in runs if best[run[0]]]
+
+
+def _softmax(logits: NDArray[np.float32]) -> NDArray[np.float32]:
+    odds: NDArray[np.float32] = np.exp(logits - logits.max(1, keepdims=True, initial=-np.inf))
+    odds /= odds.sum(1, keepdims=True)
+    return odds
+
+
+@functools.cache
+def _recogniser() -> tuple[Network, list[str]]:
+    model = read_network("PP-OCRv6_rec_small.onnx")
+    characters = model.get_rt_info(["framework", "character"]).astype(str).splitlines()
+    # The last layer, on two axes and without its softmax over 18,000 characters, which is needed
+    # only at the few steps that hold one. That saves a quarter of the time.
+    nodes = model.get_ordered_ops()
+    product, bias = (
+        next(node for node in reversed(nodes) if node.get_type_name() == kind)
+        for kind in ("MatMul", "Add")
+    )
+    hidden, weights = product.input_values()
+    rows = operations.reshape(hidden, [-1, weights.get_shape()[0]], False)
+    logits = operations.add(operations.matmul(rows, weights, False, False), bias.input_value(1))
+    return Network(openvino.Model([logits], model.get_parameters())), ["", *characters, " "]
+
+
+@functools.cache
+def _character_index() -> dict[str, int]:
+    return {character: i for i, character in enumerate(_recogniser()[1])}

@@ -1,0 +1,52 @@
+"""What a merchant sent, and what the platform knows about it."""
+
+import datetime
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Self
+
+from kanhe._base.errors import UsageError
+
+
+@dataclass(frozen=True, slots=True)
+class Upload:
+    name: str
+    """As the user wrote it."""
+    path: Path
+    label: bool | None = None
+    """Whether it is forged. None is unknown."""
+    kind: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Declared:
+    """What the merchant typed."""
+
+    name: str | None = None
+    code: str | None = None
+    person: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Submission:
+    id: str
+    uploads: tuple[Upload, ...]
+    label: bool | None = None
+    merchant: str | None = None
+    submitted_at: datetime.date | None = None
+    declared: Declared = Declared()
+    synthetic: bool = False
+    error: str | None = None
+    """What is wrong with its rows in the manifest."""
+    columns: dict[str, str] = field(default_factory=dict)
+    """The manifest's other columns."""
+
+    @classmethod
+    def of_files(cls, files: Iterable[str | os.PathLike[str]]) -> Self:
+        """Named after the first."""
+        uploads = tuple(Upload(os.fspath(file), Path(file)) for file in files)
+        if not uploads:
+            raise UsageError("a submission needs at least one file")
+        return cls(uploads[0].path.name, uploads)

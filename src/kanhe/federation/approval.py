@@ -1,0 +1,85 @@
+"""A job in plain words, and a party's approval of it."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from kanhe._base.errors import KanheError, UsageError
+from kanhe._base.files import write_file
+from kanhe._base.paths import private_directory
+from kanhe.federation.identity import short_fingerprint
+from kanhe.protocol.job import Job
+
+PROTECTIONS = {
+    "simulated": (
+        "The coordinator's process sees only ciphertext. But the enclave is SIMULATED: it is an "
+        "ordinary process, so whoever controls its machine can read your gradients. Use this for "
+        "trials only."
+    ),
+}
+
+
+def describe(job: Job) -> str:
+    plan, count = job.plan, len(job.parties)
+    members = [f"{each.name}  [{short_fingerprint(each.keys)}]" for each in job.parties]
+    host = f"{job.coordinator.name}  [{short_fingerprint(job.coordinator.keys)}]"
+    quorum = "all the parties" if job.needed == count else f"{job.needed} of the {count} parties"
+    sent = (
+        "a gradient"
+        if plan.optimiser.local_steps == 1
+        else f"the result of {plan.optimiser.local_steps} training steps"
+    )
+    readers = [
+        PROTECTIONS[job.protection],
+        f"The other parties see only sums over {quorum}, and the final model.",
+        *(
+            ["With two parties in a sum, each can work out the other's gradient."]
+            * (job.needed == 2)
+        ),
+        "A model can reveal something of the data that it was trained on.",
+    ]
+    sections = {
+        "Who takes part (compare each fingerprint with its owner)": [
+            *members,
+            f"Coordinator: {host}, at {job.address}",
+        ],
+        "What leaves this machine": [
+            "No document, field or label.",
+            f"Each round, encrypted: {sent} of the model {plan.model.name} "
+            f"({plan.model.parameters:,} numbers), with your losses and counts of examples.",
+            "At the end, encrypted: counts from your held-out data.",
+        ],
+        "Who can read it": readers,
+        "Enclave code that is allowed": list(job.measurements),
+        "When training stops": _stops(job),
+    }
+    parts = [
+        f"{title}\n" + "\n".join(f"  {line}" for line in lines) for title, lines in sections.items()
+    ]
+    return "\n\n".join([f"Job {job.hash.hex()}", *parts])
+
+
+def ensure_approved(
+    job: Job, directory: Path, approved_hash: str | None, ask: Callable[[], bool] | None
+) -> None:
+    """Raise unless the job is approved: by hash, through `ask`, or on an earlier run."""
+    record = directory / f"approved-{job.hash.hex()}"
+    if approved_hash is not None:
+        if approved_hash.strip().lower() != job.hash.hex():
+            raise KanheError("the approved hash is not this job's; the job file may have changed")
+    elif not record.exists():
+        if ask is None:
+            raise UsageError(f"read the job above; to approve it, add --approve {job.hash.hex()}")
+        if not ask():
+            raise KanheError("the job was not approved, and nothing was sent")
+    private_directory(directory)
+    write_file(record, b"")
+
+
+def _stops(job: Job) -> list[str]:
+    stop = job.plan.stop
+    lines = [f"After {stop.max_rounds} rounds at most."]
+    if stop.target_loss is not None:
+        lines.append(f"Sooner, if the loss falls to {stop.target_loss:g}.")
+    if stop.patience is not None:
+        lines.append(f"Sooner, if the loss does not improve for {stop.patience} rounds.")
+    return [*lines, f"It pauses if nothing moves for {job.timing.give_up_after:g} seconds."]

@@ -1,0 +1,1 @@
+"""The Tensor Fusion Network, and its file."""

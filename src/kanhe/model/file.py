@@ -1,0 +1,92 @@
+"""The model file: safetensors, with a JSON card in its header. Reading it needs no torch."""
+
+import hashlib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, Self
+
+import msgspec
+import numpy as np
+import safetensors
+import safetensors.numpy
+
+from kanhe._base.errors import InputError
+from kanhe._base.files import read_file
+from kanhe._base.formats import decode_stored
+from kanhe.features import FEATURE_VERSION
+from kanhe.model.calibration import Calibration
+from kanhe.protocol.job import Plan
+
+_MAX_BYTES = 2 << 30
+
+
+class Federated(msgspec.Struct, frozen=True):
+    job: str
+    """The job's hash."""
+    head: str
+    """The hash of its last receipt."""
+    parties: tuple[str, ...]
+    protection: str
+
+
+class Card(msgspec.Struct, frozen=True):
+    format: Literal[1]
+    feature_version: int
+    calibration: Calibration
+    synthetic: bool
+    """Whether any of the training data was."""
+    plan: Plan
+    stop_reason: str
+    training_loss: tuple[float, ...]
+    """By round."""
+    validation_loss: tuple[tuple[int, float], ...]
+    """After how many rounds, and the loss."""
+    federated: Federated | None
+    """None if one platform trained it alone."""
+
+
+class _Header(msgspec.Struct, frozen=True):
+    format: Literal[1]
+    card: msgspec.Raw
+    checksum: str
+
+
+@dataclass(frozen=True)
+class ModelFile:
+    card: Card
+    tensors: dict[str, np.ndarray]
+    digest: str = ""
+    """SHA-256 of the file that it was read from."""
+
+    def to_bytes(self) -> bytes:
+        card = msgspec.json.encode(self.card)
+        header = _Header(1, msgspec.Raw(card), _checksum(card, self.tensors))
+        # One key only: safetensors writes several in an order that changes from run to run.
+        return safetensors.numpy.save(self.tensors, {"kanhe": msgspec.json.encode(header).decode()})
+
+    @classmethod
+    def load(cls, path: Path | str) -> Self:
+        what = f"the model file {path}"
+        data = read_file(Path(path), "the model file", limit=_MAX_BYTES)
+        try:
+            tensors = safetensors.numpy.load(data)
+            listing = msgspec.json.decode(data[8 : 8 + int.from_bytes(data[:8], "little")])
+            header = decode_stored(listing["__metadata__"]["kanhe"].encode(), _Header, what)
+        except (safetensors.SafetensorError, KeyError, TypeError, ValueError):
+            raise InputError(f"{what} is damaged, or is not a kanhe model") from None
+        if header.checksum != _checksum(bytes(header.card), tensors):
+            raise InputError(f"{what} is damaged: its content does not match its checksum")
+        card = decode_stored(bytes(header.card), Card, what)
+        if card.feature_version != FEATURE_VERSION:
+            raise InputError(
+                f"{what} needs feature version {card.feature_version}, "
+                f"and this kanhe has version {FEATURE_VERSION}"
+            )
+        return cls(card, tensors, hashlib.sha256(data).hexdigest())
+
+
+def _checksum(card: bytes, tensors: dict[str, np.ndarray]) -> str:
+    checksum = hashlib.sha256(card)
+    for name, tensor in sorted(tensors.items()):
+        checksum.update(f"{name}{tensor.dtype.str}{tensor.shape}".encode() + tensor.tobytes())
+    return checksum.hexdigest()

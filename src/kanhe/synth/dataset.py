@@ -1,0 +1,115 @@
+"""A folder of manifests and pictures: several platforms, and test merchants that none has met."""
+
+import csv
+import random
+import shutil
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+
+from kanhe._base.errors import KanheError, UsageError
+from kanhe._base.files import prepare_output
+from kanhe._base.progress import Progress, silent
+from kanhe._base.workers import Workers, run_ahead
+from kanhe.synth.capture import STYLES
+from kanhe.synth.submissions import FORGERIES, Drawn, Forgery, Order
+
+DEFAULT_SUBMISSIONS = 120
+_FORGED_SHARE = 0.45
+_MARKER = ".kanhe-synthetic"
+_HEADER = (
+    *("submission", "file", "label", "submission_label", "merchant", "kind", "submitted_at"),
+    *("declared_name", "declared_code", "declared_person", "source", "forgery"),
+)
+
+
+class _Platform(NamedTuple):
+    size: float
+    styles: tuple[str, ...]
+    met: tuple[Forgery, ...]
+
+
+_PLATFORMS = (
+    _Platform(1.3, ("phone",), ("retyped", "borrowed", "wrong_paper")),
+    _Platform(1.0, ("scanner",), ("portrait", "seal", "wrong_ink")),
+    _Platform(0.7, ("dim phone",), ("retyped", "portrait", "seal")),
+)
+_TEST = _Platform(1.0, tuple(STYLES), FORGERIES)
+
+
+class SyntheticData(NamedTuple):
+    parties: list[Path]
+    test: Path
+
+
+def synthesise(
+    directory: Path | str,
+    *,
+    parties: int = 3,
+    submissions: int = DEFAULT_SUBMISSIONS,
+    seed: int = 0,
+    progress: Progress = silent,
+) -> SyntheticData:
+    """Write a manifest and pictures for each party, and for testing.
+
+    The test set has `submissions` merchants; parties have from 0.7 to 1.3 times as many.
+    """
+    if parties < 1 or submissions < 2:
+        raise UsageError("synthetic data needs at least one party and two submissions")
+    directory = Path(directory)
+    platforms = {f"party-{i + 1}": _PLATFORMS[i % len(_PLATFORMS)] for i in range(parties)}
+    platforms["test"] = _TEST
+    for folder in (directory / name for name in platforms):
+        if folder.exists() and not (folder / _MARKER).exists():
+            raise KanheError(
+                f"{folder} exists and is not kanhe's synthetic data; choose another folder"
+            )
+    prepare_output(directory / _MARKER)
+    orders = {name: _orders(name, each, submissions, seed) for name, each in platforms.items()}
+    total, done = sum(map(len, orders.values())), 0
+    with Workers("kanhe.synth.submissions:draw_packed", seconds=120) as workers:
+        for name, listed in orders.items():
+            for _ in _write_folder(directory / name, listed, workers):
+                progress("Drawing documents", done := done + 1, total)
+    *manifests, test = (directory / name / "manifest.csv" for name in platforms)
+    return SyntheticData(manifests, test)
+
+
+def _orders(name: str, platform: _Platform, submissions: int, seed: int) -> list[Order]:
+    chance, count = random.Random(f"{seed}/{name}"), max(2, round(platform.size * submissions))
+    forged = round(_FORGED_SHARE * count)
+    forgeries = [platform.met[i % len(platform.met)] if i < forged else None for i in range(count)]
+    chance.shuffle(forgeries)
+    return [
+        Order(f"{seed}/{name}/{index}", chance.choice(platform.styles), forgery)
+        for index, forgery in enumerate(forgeries)
+    ]
+
+
+def _write_folder(folder: Path, orders: list[Order], workers: Workers) -> Iterator[None]:
+    """Yields after each submission. The folder takes its place only when it is whole."""
+    with tempfile.TemporaryDirectory(prefix=".", dir=folder.parent) as scratch:
+        staged = Path(scratch, folder.name)
+        (staged / "files").mkdir(parents=True)
+        (staged / _MARKER).touch()
+        started = ((order, workers.submit(msgspec.msgpack.encode(order))) for order in orders)
+        with (staged / "manifest.csv").open("w", encoding="utf-8", newline="") as manifest:
+            rows = csv.writer(manifest)
+            rows.writerow(_HEADER)
+            for number, (order, future) in enumerate(run_ahead(started, 4 * workers.count), 1):
+                drawn = msgspec.msgpack.decode(future.result(), type=Drawn)
+                name = f"{folder.name}-{number:05}"
+                for kind, picture in drawn.files.items():
+                    (staged / (file := f"files/{number:05}-{kind}.jpg")).write_bytes(picture)
+                    labels = (int(kind == drawn.forged), int(drawn.forged is not None))
+                    facts = (f"m-{name}", kind, drawn.submitted_at, *drawn.declared)
+                    rows.writerow(
+                        (name, file, *labels, *facts, "synthetic", order.forgery or "none")
+                    )
+                yield
+        if folder.exists():
+            shutil.rmtree(folder)
+        staged.rename(folder)

@@ -1,0 +1,44 @@
+"""Digital edits of a specimen's photo, from careless to roughly matched in blur and grain."""
+
+import random
+
+import numpy as np
+from PIL import Image, ImageDraw, ImageFilter
+
+from kanhe.documents.geometry import Box
+from kanhe.synth import drawing
+from kanhe.synth.capture import Photo
+
+
+def retype(photo: Photo, part: str, text: str, chance: random.Random) -> None:
+    left, top, right, bottom = photo.form.parts[part]
+    size = round((bottom - top) * 0.75) + chance.randint(-1, 1)
+    face = drawing.font(size, chance.choice([350, 400, 500, 600]))
+    box = (left, top, max(right, left + round(face.getlength(text)) + 8), bottom)
+    patch = _paper(photo, box)
+    ink = (chance.randint(0, 45),) * 3
+    ImageDraw.Draw(patch).text((4, patch.height // 2), text, ink, face, "lm")
+    _paste(photo, patch, box, chance)
+
+
+def replace_picture(photo: Photo, part: str, picture: Image.Image, chance: random.Random) -> None:
+    """Cover a portrait or a seal with another."""
+    patch = _paper(photo, box := photo.form.parts[part])
+    patch.paste(picture, (0, 0), picture)
+    _paste(photo, patch, box, chance)
+
+
+def _paper(photo: Photo, box: Box) -> Image.Image:
+    """A blank patch in the colour that the eyedropper finds there."""
+    size = (box[2] - box[0], box[3] - box[1])
+    inside = photo.project(np.ones(size[::-1], np.uint8), box).astype(bool)
+    return Image.new("RGB", size, tuple(map(int, np.percentile(photo.pixels[inside], 70, 0))))
+
+
+def _paste(photo: Photo, patch: Image.Image, box: Box, chance: random.Random) -> None:
+    care = max(0, chance.uniform(-0.7, 1))
+    softened = patch.filter(ImageFilter.GaussianBlur(0.9 * care))
+    layer = photo.project(np.asarray(softened.convert("RGBA")), box)
+    opaque = layer[:, :, 3] == 255
+    grain = np.random.default_rng(chance.getrandbits(64)).normal(0, 3 * care, (opaque.sum(), 1))
+    photo.pixels[opaque] = np.clip(layer[opaque][:, :3] + grain, 0, 255)

@@ -1,0 +1,105 @@
+"""Federating a torch module."""
+
+import math
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+import safetensors.numpy
+import torch
+from torch import Tensor, nn
+
+from kanhe._base.errors import UsageError
+from kanhe.federation.learner import Gradient, Outcome, Validation, describe_model
+from kanhe.protocol.vectors import Vector
+
+Loss = tuple[Tensor, float]
+"""A mean loss, and its denominator: the number of examples, or the sum of their weights."""
+
+
+class TorchLearner:
+    """Presents `module` to the federation as one flat vector.
+
+    `batch_loss(module, step)` must choose its batch from `step` alone. Torch's own generator is
+    seeded from the step, so dropout and `torch.randint` are safe to use in it.
+    """
+
+    def __init__(
+        self,
+        module: nn.Module,
+        batch_loss: Callable[[Any, int], Loss] | None = None,
+        validation_loss: Callable[[Any], Loss] | None = None,
+        *,
+        name: str = "torch-module",
+        statistics: int = 0,
+        settings: Mapping[str, str | int | float] | None = None,
+    ) -> None:
+        if any(getattr(part, "track_running_stats", False) for part in module.modules()):
+            raise UsageError(
+                "batch norm keeps statistics that a federation does not share; "
+                "use nn.GroupNorm or nn.LayerNorm"
+            )
+        self.module, self._batch_loss, self._validation_loss = module, batch_loss, validation_loss
+        self._trained = {key: each for key, each in module.named_parameters() if each.requires_grad}
+        self._initial = _flatten([each.detach() for each in self._trained.values()])
+        shapes = {key: each.shape for key, each in self._trained.items()}
+        self.model = describe_model(
+            name, shapes, self._initial, statistics=statistics, settings=settings
+        )
+
+    def initial_weights(self) -> Vector:
+        return self._initial
+
+    def gradient(self, weights: Vector, step: int) -> Gradient:
+        assert self._batch_loss, "a learner without a loss can only describe its model"
+        self.load(weights).train()
+        with torch.random.fork_rng():
+            torch.manual_seed(step)
+            loss, weight = self._batch_loss(self.module, step)
+            parts = torch.autograd.grad(loss, [*self._trained.values()], materialize_grads=True)
+        return Gradient(_flatten(list(parts)), float(weight), loss.item())
+
+    def validate(self, weights: Vector) -> Validation:
+        if self._validation_loss is None:
+            return Validation()
+        with torch.no_grad():
+            loss, weight = self._validation_loss(self.load(weights).eval())
+        return Validation(float(weight), loss.item())
+
+    def export(self, outcome: Outcome) -> bytes:
+        """The module's state as safetensors. The module keeps the final weights."""
+        return safetensors.numpy.save(self.tensors(outcome.weights))
+
+    def tensors(self, weights: Vector) -> dict[str, np.ndarray]:
+        state = self.load(weights).state_dict()
+        return {key: each.cpu().contiguous().numpy() for key, each in state.items()}
+
+    def load(self, weights: Vector) -> nn.Module:
+        sizes = [each.numel() for each in self._trained.values()]
+        parts = torch.split(torch.from_numpy(weights), sizes)
+        with torch.no_grad():
+            for parameter, part in zip(self._trained.values(), parts, strict=True):
+                parameter.copy_(part.view(parameter.shape))
+        return self.module
+
+
+def initialise(module: nn.Module, seed: int) -> nn.Module:
+    """Random weights that are the same on every processor, which torch's own are not.
+
+    Matrices and kernels become uniform with variance 1 / fan-in, from the raw output of PCG64.
+    Biases become zero. Constant tensors, such as a norm's scale, stay as they are.
+    """
+    generator = np.random.PCG64(seed)
+    with torch.no_grad():
+        for key, parameter in module.named_parameters():
+            if parameter.ndim > 1:
+                unit = (generator.random_raw(parameter.numel()) >> np.uint64(11)) / 2.0**52 - 1
+                bound = math.sqrt(3 / parameter[0].numel())
+                parameter.copy_(torch.from_numpy(unit * bound).view(parameter.shape))
+            elif "bias" in key.rpartition(".")[2]:
+                parameter.zero_()
+    return module
+
+
+def _flatten(tensors: list[Tensor]) -> Vector:
+    return torch.cat([tensor.reshape(-1) for tensor in tensors]).float().cpu().numpy()
