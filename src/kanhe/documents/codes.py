@@ -13,7 +13,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from kanhe.documents.document import CERTAIN, Field
+from kanhe.documents.document import CERTAIN, LEGIBLE, Field
 from kanhe.documents.geometry import Box, Pixels, Strip
 from kanhe.documents.ocr.recognition import Spelling, spell
 from kanhe.documents.ocr.views import views
@@ -21,12 +21,15 @@ from kanhe.documents.sheet import Span
 
 Odds = dict[str, float]
 
-_PLAUSIBLE = 0.12  # An alternative this likely may replace the best character.
-_POSSIBLE = 0.03  # One this likely may not, but if it fits the checksum nobody is accused.
-_AGREED = 0.8
+PLAUSIBLE = 0.05  # An alternative this likely may replace the best character.
+POSSIBLE = 0.02  # One this likely may not, but if it fits the checksum nobody is accused.
+AGREED = 0.7
+_SURE = 0.8
 _SMALLEST_ACCUSED = 9.0  # Height of the strip, in pixels.
 _CLEAR_PRINT = 20.0
-_SHAPES = {"S": "5", "Z": "2", "V": "U", "B": "8", "D": "0", "Q": "0", "G": "6"}
+_TINY_PRINT = 14.0
+_ALIKE_WHEN_SMALL = ("S5", "Z2", "VU", "B8", "D0", "Q0", "G6", "J3", "J1", "L1", "T7", "A4", "C0")
+_ALIKE_WHEN_TINY = ("56", "68", "38", "08", "89", "EF", "MN", "HN", "CG", "PF", "XY", "RB")
 
 
 def alphabet(symbols: str, **look_alikes: str) -> dict[str, str]:
@@ -49,6 +52,13 @@ class Scheme:
     is_valid: Callable[[str], bool]
     shape: re.Pattern[str]
     """What even a wrong code looks like. Anything else is a misreading, or other text."""
+    corroborates: Callable[[str], bool] = lambda code: True
+    """A further rule of genuine codes. Among many guesses, one will pass a checksum by chance."""
+    least_likelihood: float = 0.2
+    """Of a whole code that was doubtful or repaired."""
+
+    def is_sound(self, code: str) -> bool:
+        return self.is_valid(code) and self.corroborates(code)
 
 
 def code_in(span: Span, least: int = 9) -> Span | None:
@@ -61,14 +71,16 @@ def code_in(span: Span, least: int = 9) -> Span | None:
 
 
 def read_code(places: Iterable[tuple[Pixels, Strip]], scheme: Scheme) -> Field | None:
-    """The first valid code at `places`; failing that, one that is clearly printed and wrong."""
-    wrong = None
-    for pixels, strip in itertools.islice(places, 4):
+    """The first code at `places` that is valid, or clearly printed and wrong."""
+    tried: set[Box] = set()
+    for pixels, strip in itertools.islice(places, 8):
+        if strip.box in tried:
+            continue
+        tried.add(strip.box)
         field = _read_at(pixels, strip, scheme)
-        if field and scheme.is_valid(field.value):
+        if field:
             return field
-        wrong = wrong or field
-    return wrong
+    return None
 
 
 def averaged(readings: Sequence[Sequence[Spelling]]) -> list[Odds]:
@@ -115,33 +127,51 @@ def _read_at(pixels: Pixels, strip: Strip, scheme: Scheme) -> Field | None:
             by_length[len(run)].append(run)
             box = _box_of(strip, run) if looks == 1 else box
             columns = averaged(by_length[len(run)])
-            code = likeliest(columns)
-            if scheme.is_valid(code) and min(max(each.values()) for each in columns) >= _AGREED:
+            if scheme.is_sound(code := likeliest(columns)) and _weakest(columns) >= _SURE:
                 return Field(code, box, (1.0,) * len(code))
         elif looks == 2 and not by_length and len(run) < min(scheme.lengths) - 5:
             return None
     if not by_length:
         return None
     readings = max(by_length.values(), key=len)
-    columns = averaged(readings)
-    code, valid = likeliest(columns), valid_variants(columns, scheme.is_valid, _PLAUSIBLE)
-    if valid and (len(valid) == 1 or valid[0] == code):
-        return Field(valid[0], box, (CERTAIN if valid[0] == code else 0.7,) * len(code))
-    if strip.height < _CLEAR_PRINT and any(map(scheme.is_valid, _reshaped(code))):
-        return None  # In small print the recogniser can be sure of the wrong one of a pair.
-    clear = (
-        len(readings) >= looks - 2
-        and strip.height >= _SMALLEST_ACCUSED
-        and min(max(column.values()) for column in columns) >= _AGREED
-        and not valid_variants(columns, scheme.is_valid, _POSSIBLE)
+    steady = len(readings) >= looks - 2 and strip.height >= _SMALLEST_ACCUSED
+    code, confidence = _settle(averaged(readings), scheme, steady, strip.height)
+    return Field(code, box, (confidence,) * len(code)) if confidence else None
+
+
+def _settle(
+    columns: Sequence[Odds], scheme: Scheme, steady: bool, height: float
+) -> tuple[str, float]:
+    """The code, and a confidence that is zero if it could not be read."""
+
+    def likelihood(code: str) -> float:
+        return math.prod(column[symbol] for column, symbol in zip(columns, code, strict=True))
+
+    code = likeliest(columns)
+    if scheme.is_valid(code) and _weakest(columns) >= _SURE:
+        return code, 1.0
+    if sound := valid_variants(columns, scheme.is_sound, PLAUSIBLE):
+        rival = max(map(likelihood, sound[1:]), default=0)
+        if likelihood(sound[0]) >= max(scheme.least_likelihood, 10 * rival):
+            return sound[0], CERTAIN if sound[0] == code else LEGIBLE
+    # In small print the recogniser can be sure of the wrong one of a pair.
+    excused = any(map(scheme.is_sound, _reshaped(code, height)))
+    excused = (
+        excused or scheme.is_valid(code) or bool(valid_variants(columns, scheme.is_sound, POSSIBLE))
     )
-    return Field(code, box, (1.0,) * len(code)) if clear and scheme.shape.fullmatch(code) else None
+    clear = steady and _weakest(columns) >= AGREED and scheme.shape.fullmatch(code)
+    return code, 1.0 if clear and not excused else 0.0
 
 
-def _reshaped(code: str) -> Iterable[str]:
-    pairs = [*_SHAPES.items(), *((digit, letter) for letter, digit in _SHAPES.items())]
+def _weakest(columns: Sequence[Odds]) -> float:
+    return min(max(column.values()) for column in columns)
+
+
+def _reshaped(code: str, height: float) -> Iterable[str]:
+    pairs = _ALIKE_WHEN_SMALL * (height < _CLEAR_PRINT) + _ALIKE_WHEN_TINY * (height < _TINY_PRINT)
     for index, character in enumerate(code):
-        yield from (code[:index] + to + code[index + 1 :] for at, to in pairs if at == character)
+        twins = (pair.replace(character, "") for pair in pairs if character in pair)
+        yield from (code[:index] + twin + code[index + 1 :] for twin in twins)
 
 
 def _longest_run(spelled: Sequence[Spelling]) -> list[Spelling]:

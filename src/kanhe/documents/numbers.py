@@ -30,6 +30,13 @@ def is_credit_code(code: str) -> bool:
     return bool(_CREDIT_CODE.fullmatch(code)) and uscc.calc_check_digit(code) == code[-1]
 
 
+def has_organisation_code(code: str) -> bool:
+    """Places 9 to 17 of a credit code are an organisation code, with a check of its own (GB 11714)."""
+    weights = (3, 7, 9, 10, 5, 8, 4, 2)
+    total = sum(int(each, 36) * weight for each, weight in zip(code[8:16], weights, strict=True))
+    return code[16] == "0123456789X"[-total % 11]
+
+
 def is_registration_number(number: str) -> bool:
     """The 15 digits that licences had before the credit code."""
     return bool(re.fullmatch(r"[0-9]{15}", number)) and mod_11_10.is_valid(number)

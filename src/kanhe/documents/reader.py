@@ -1,5 +1,6 @@
 """From a page to the documents on it."""
 
+import bisect
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -19,7 +20,7 @@ FIELD_UNREADABLE = Rule(
 )
 
 _MOST_LINES = 70  # No known kind has more before its fields end.
-_SMALL_SHARE = 0.2
+_SMALL_SHARE = 0.4
 
 
 class PageReading(NamedTuple):
@@ -45,7 +46,10 @@ class _Attempt(NamedTuple):
 
     @property
     def complete(self) -> bool:
-        return bool(self.found) and not any(_missing(*each) for each in self.found.items())
+        return bool(self.found) and not any(
+            _missing(kind, fields) or not fields.keys() >= set(all_kinds()[kind].wants)
+            for kind, fields in self.found.items()
+        )
 
 
 def read_page(page: Page) -> PageReading:
@@ -53,11 +57,10 @@ def read_page(page: Page) -> PageReading:
     if quarters := quarter_turns(page.pixels, strips):
         page = page.turned(quarters)
         strips = _find_text(page.pixels)  # Anew, so that turning a page changes nothing.
-    best = _attempt(page.pixels, strips)
+    best = _attempt(Sheet(page.pixels, strips), thorough=False)
     if not best.complete and (region := _closer_look(best)):
-        best = max(
-            best, _attempt(page.pixels, detect(page.pixels, region)), key=lambda each: each.worth
-        )
+        closer = _attempt(Sheet(page.pixels, detect(page.pixels, region)), thorough=True)
+        best = max(best, closer, key=lambda each: each.worth)
     documents = [
         Document(
             kind, fields, (*file_signs(page, best.sheet, fields), *_flaws(best.sheet, kind, fields))
@@ -78,16 +81,28 @@ def _find_text(pixels: Pixels) -> list[Strip]:
         corners = [(x, y) for x in (0, width - wide) for y in (0, height - tall)]
         looks = (detect(pixels, (x, y, x + wide, y + tall)) for x, y in corners)
         strips = max(strips, *looks, key=len)
-    if strips and _share(region := _around(strips, pixels, 0.2), pixels) < 2 * _SMALL_SHARE:
-        return detect(pixels, region)
+    seen: Box = (0, 0, width, height)
+    for _ in range(3):  # From afar only the large print shows, so this may take several steps.
+        if not strips:
+            break
+        region, reach = _around(strips, pixels, 0.15), _around(strips, pixels, 0.0)
+        if enclosing((reach, seen)) != seen:
+            region = _around(strips, pixels, 0.3)
+        elif _share(region, pixels) > _SMALL_SHARE * _share(seen, pixels):
+            break
+        strips, seen = detect(pixels, region), region
     return strips
 
 
-def _attempt(pixels: Pixels, strips: list[Strip]) -> _Attempt:
-    sheet, kinds = Sheet(pixels, strips), all_kinds().values()
-    for line in sheet.lines:
-        if len(sheet.skimmed) < _MOST_LINES and not any(kind.skips(sheet, line) for kind in kinds):
-            sheet.skimmed += [line] if line.text else []
+def _attempt(sheet: Sheet, *, thorough: bool) -> _Attempt:
+    kinds = all_kinds().values()
+    # The largest print first: a title says early which lines can be skipped.
+    wide = [line for line in sheet.lines if line.strip.width > 2.5 * line.height]
+    title = max(wide, key=lambda line: line.height, default=None)
+    for line in sorted(sheet.lines, key=lambda line: line is not title):
+        wanted = thorough or not any(kind.skips(sheet, line) for kind in kinds)
+        if wanted and len(sheet.skimmed) < _MOST_LINES and line.text:
+            bisect.insort(sheet.skimmed, line, key=lambda each: each.middle)
     found: dict[str, Fields] = {}
     for kind in sorted(kinds, key=lambda kind: kind.fallback):
         if not (kind.fallback and found) and (fields := kind.read(sheet)) is not None:
@@ -103,7 +118,9 @@ def _closer_look(attempt: _Attempt) -> Box | None:
     ]
     if len(strips) < 2:
         return None
-    region = _around(strips, sheet.pixels, 0.06 if attempt.found else 0.3)
+    if attempt.found:
+        strips = [line.strip for line in sheet.lines]
+    region = _around(strips, sheet.pixels, 0.04 if attempt.found else 0.3)
     return region if attempt.found or _share(region, sheet.pixels) < 0.6 else None
 
 

@@ -13,7 +13,7 @@ from kanhe.documents.geometry import Box, Pixels, Strip, cut, enclosing
 from kanhe.documents.ocr.recognition import Glyph, read
 
 _WATERMARK_TILT = math.radians(14)
-_SKIM_STRETCH = 0.85
+_SKIM_STRETCH = 0.8
 
 
 def tidy(glyphs: Sequence[Glyph]) -> list[Glyph]:

@@ -82,7 +82,7 @@ def _careful(span: Span) -> list[Glyph]:
         return first
     readings = [first]
     for crop, stretch in islice(views(span.line.pixels, span.strip), _VIEWS):
-        readings.append(tidy(read(crop, stretch * 0.85)))
+        readings.append(tidy(read(crop, stretch)))
         if len(readings) == 3 and len({_text(each) for each in readings}) == 1:
             break
     length = Counter(map(len, readings)).most_common(1)[0][0]

@@ -17,6 +17,7 @@ PAGE_FEATURES = 10
 
 _KEY_FIELDS = ("credit_code", "id_number", "name", "representative", "established", "birth_date")
 _MOST_REGIONS = 8
+_HIGH_PASS = 9 * np.pad([[1.0]], 1) - 1
 
 
 class Visual(msgspec.Struct, frozen=True):
@@ -75,19 +76,27 @@ def _strip_of(box: Box, angle: float) -> Strip:
 
 def _texture(crop: Pixels) -> np.ndarray:
     """Logarithms of grain, sharpness, contrast, ink, stroke area and paper, in that order."""
-    light = grey(crop).astype(np.float32)
-    ink, paper = np.percentile(light, (2, 80))
-    residual = np.abs(light - cv2.blur(light, (3, 3)))
+    light = grey(crop)
+    ink, paper = _percentiles(light, 2, 80)
+    residual = cv2.convertScaleAbs(cv2.filter2D(light, cv2.CV_16S, _HIGH_PASS))
+    grain, edges = _percentiles(residual, 25, 98) / 9
     contrast = max(paper - ink, 1)
     measures = (
-        np.percentile(residual, 25) + 0.05,
-        np.percentile(residual, 98) / contrast + 0.01,
+        grain + 0.05,
+        edges / contrast + 0.01,
         contrast / (paper + 1),
         (ink + 20) / (paper + 20),
         np.mean(light < ink + contrast / 2) + 0.01,
         (paper + 1) / 128,
     )
     return np.log(measures)
+
+
+def _percentiles(levels: np.ndarray, *percents: int) -> np.ndarray:
+    below = np.bincount(levels.ravel(), minlength=256).cumsum()
+    return np.asarray(
+        np.interp(np.array(percents) * levels.size / 100, below, np.arange(256) + 0.5)
+    )
 
 
 def _text_area(sheet: Sheet) -> Box:

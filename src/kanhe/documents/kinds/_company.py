@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import islice
 
 from kanhe.documents import codes, numbers
 from kanhe.documents.document import Document, Field
 from kanhe.documents.findings import Rule, Sign
-from kanhe.documents.geometry import Pixels, Strip
+from kanhe.documents.geometry import Pixels, Strip, clipped
 from kanhe.documents.names import HAN
+from kanhe.documents.ocr.detection import detect
 from kanhe.documents.sheet import Line, Passage, Sheet
 from kanhe.documents.wording import read_words
 
@@ -19,7 +21,12 @@ CREDIT_CODE_INVALID = Rule(
 )
 
 CREDIT_CODE = codes.Scheme(
-    codes.ALPHANUMERIC, (18,), numbers.is_credit_code, re.compile(r"(?=(.*[0-9]){7})[0-9A-Z]{18}")
+    codes.ALPHANUMERIC,
+    (18,),
+    numbers.is_credit_code,
+    re.compile(r"(?=(.*[0-9]){7})[0-9A-Z]{18}"),
+    corroborates=numbers.has_organisation_code,
+    least_likelihood=0.05,
 )
 NAME_ENDING = re.compile(
     r"(公司|[厂店部社馆场行院所站坊吧铺庄楼厅城园摊处队]|中心|企业|工作室|超市|\([^()]{2,6}\))$"
@@ -51,6 +58,19 @@ def unheaded_code_places(sheet: Sheet) -> Iterator[tuple[Pixels, Strip]]:
     for run in sheet.find(_CODE_RUN):
         if not _SERIAL.search(run.line.text) and 16 <= len(run.text) <= 19:
             yield sheet.pixels, run.line.span(run.start).strip
+
+
+def redetected_code_places(
+    sheet: Sheet, heading: re.Pattern[str]
+) -> Iterator[tuple[Pixels, Strip]]:
+    """Detection may merge the code with its neighbours or miss it, and do better when magnified."""
+    for label in islice(sheet.find(heading), 1):
+        around = label.line.strip.grown(1, 2.5)
+        longer = around.part(0, max(1, 22 * label.line.height / around.width))
+        strips = detect(sheet.pixels, clipped(longer.box, *sheet.pixels.shape[1::-1]))
+        closer = Sheet(sheet.pixels, strips)
+        closer.skimmed = [line for line in closer.lines if line.strip.width > 5 * line.height][:8]
+        yield from unheaded_code_places(closer)
 
 
 def read_name(sheet: Sheet, passages: Iterable[Passage], labels: re.Pattern[str]) -> Field | None:

@@ -37,6 +37,8 @@ class Kind:
     check: Callable[[Document, datetime.date], Iterator[Sign]]
     needs: tuple[tuple[str, ...], ...]
     """One field of each group must be legible, or the merchant is asked for a better picture."""
+    wants: tuple[str, ...] = ()
+    """Further fields whose absence is worth a closer look."""
     skips: Callable[[Sheet, Line], bool] = lambda sheet, line: False
     """Whether the lines skimmed so far show that `line` is not worth reading."""
     fallback: bool = False

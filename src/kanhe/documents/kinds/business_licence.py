@@ -45,7 +45,7 @@ REGISTRATION_NUMBER_INVALID = Rule(
 )
 
 _TITLE = re.compile(r"^.{0,8}(营业执.?|营.执照|营业.照|.业执照)(\(?[正副]本\)?)?$")
-_CODE = label("统一社会信用代码", "社会信用", "信用代码")
+_CODE = label("统一社会信用代码", "统一社会", "社会信用", "信用代码")
 _NUMBER = re.compile("注册号:?")
 _NAME = re.compile(r"^(?:企业|字号)?[名].?称:?|^.?称:?")
 _TYPE = re.compile(r"^(?:主体|公司|企业|合伙企业)?类?型:?|经济性质")
@@ -95,6 +95,7 @@ def _credit_code(sheet: Sheet) -> Field | None:
         yield from _company.code_places(sheet, _CODE)
         yield from _company.code_places(sheet, _NUMBER) if sheet.has(_CODE) else ()
         yield from _company.unheaded_code_places(sheet)
+        yield from _company.redetected_code_places(sheet, _CODE)
 
     return codes.read_code(places(), _company.CREDIT_CODE)
 
@@ -122,13 +123,23 @@ def _type_passages(sheet: Sheet) -> Iterator[Passage]:
 
 def _skips(sheet: Sheet, line: Line) -> bool:
     """The business scope is most of the text, and nothing that matters follows it."""
-    scope = next(sheet.find(_SCOPE), None)
-    if scope is None or not sheet.has(_TITLE):
+    if (title := next(sheet.find(_TITLE), None)) is None:
         return False
-    label = scope.line
-    if line.middle > label.middle + 1.5 * label.height and sheet.has(_ESTABLISHED):
+    aspect, heading = line.strip.width / line.height, title.line
+    beside_title = line.left > heading.right and line.middle < heading.middle + heading.height
+    if beside_title and aspect < 10 and line.height < 0.3 * heading.height:
+        return True  # The caption of the QR code.
+    person, established = (next(sheet.find(each), None) for each in (_PERSON, _ESTABLISHED))
+    if not (person and established):
+        return False
+    last = max(person.line, established.line, key=lambda each: each.middle)
+    if all(map(sheet.has, (_TERM, _ADDRESS))) or (aspect > 22 and line.middle > last.middle):
         return True
-    return 3 < (line.left - label.left) / label.height < 8 and line.strip.width > 10 * line.height
+    scope = next(sheet.find(_SCOPE), None)
+    after_scope = (
+        scope and line.middle > max(scope.line.middle, last.middle + 2 * last.height) + last.height
+    )
+    return bool(after_scope) or line.middle > last.middle + 5.5 * last.height
 
 
 def _check(document: Document, as_of: datetime.date) -> Iterator[Sign]:
@@ -164,5 +175,6 @@ KIND = Kind(
     _read,
     _check,
     needs=(("credit_code", "registration_number"), ("name",)),
+    wants=("established", "representative"),
     skips=_skips,
 )

@@ -135,4 +135,4 @@ def _check(document: Document, as_of: datetime.date) -> Iterator[Sign]:
         yield SEX_MISMATCH(sex.box)
 
 
-KIND = Kind("id_card_front", _read, _check, needs=(("id_number",),))
+KIND = Kind("id_card_front", _read, _check, needs=(("id_number",),), wants=("name",))

@@ -2,12 +2,13 @@
 
 import functools
 import math
+from typing import Any
 
 import cv2
 import numpy as np
 
 from kanhe.documents.geometry import Box, Pixels, Strip, resized
-from kanhe.documents.ocr.runtime import Network, read_network
+from kanhe.documents.ocr.runtime import Network, openvino, operations, read_network
 
 _CANVAS = (640, 896)
 _INK, _LINE_SCORE, _UNCLIP = 0.25, 0.5, 1.6
@@ -51,4 +52,25 @@ def detect(pixels: Pixels, region: Box | None = None) -> list[Strip]:
 
 @functools.cache
 def _network() -> Network:
-    return Network(read_network("PP-OCRv6_det_small.onnx"))
+    """The network ends by doubling its resolution twice, which is slow. The same sums are done
+    here at the low resolution, with a channel for each of the 4 x 4 pixels."""
+    model = read_network("PP-OCRv6_det_small.onnx")
+    nodes = model.get_ordered_ops()
+    doublings = [node for node in nodes if node.get_type_name() == "ConvolutionBackpropData"]
+    additions = [node for node in nodes if node.get_type_name() == "Add"][-2:]
+    first, second, first_bias, second_bias = (
+        node.input_value(1).get_node().data for node in (*doublings, *additions)
+    )
+    hidden = _pointwise(
+        doublings[0].input_value(0), first.transpose(2, 3, 1, 0), np.tile(first_bias.ravel(), 4)
+    )
+    placed = np.einsum("aA,bB,kcd->acbdABk", np.eye(2), np.eye(2), second[:, 0])
+    logits = _pointwise(operations.relu(hidden), placed, np.repeat(second_bias, 16))
+    heat = operations.depth_to_space(operations.sigmoid(logits), "blocks_first", 4)
+    return Network(openvino.Model([heat], model.get_parameters()))
+
+
+def _pointwise(features: Any, weights: np.ndarray, bias: np.ndarray) -> Any:
+    kernel = np.ascontiguousarray(weights.reshape(len(bias), -1, 1, 1), np.float32)
+    product = operations.convolution(features, kernel, [1, 1], [0, 0], [0, 0], [1, 1])
+    return operations.add(product, bias.reshape(1, -1, 1, 1))

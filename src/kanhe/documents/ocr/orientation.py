@@ -3,7 +3,7 @@
 import numpy as np
 
 from kanhe.documents.geometry import Pixels, Strip, cut
-from kanhe.documents.ocr.recognition import read
+from kanhe.documents.ocr.recognition import Glyph, read
 
 _SAMPLES, _SAMPLE_ASPECT, _CLEAR_LEAD = 6, 5.3, 4.0
 
@@ -20,13 +20,20 @@ def quarter_turns(pixels: Pixels, strips: list[Strip]) -> int:
     lead = 0.0
     for strip in sorted(tall if sideways else wide, key=lambda each: -each.height)[:_SAMPLES]:
         crop = cut(pixels, strip.part(0, min(1, _SAMPLE_ASPECT * strip.height / strip.width)))
-        lead += _legibility(crop) - _legibility(np.ascontiguousarray(crop[::-1, ::-1]))
+        glyphs = read(crop)
+        # Upside down, Chinese never reads this well.
+        if (
+            lead >= 0
+            and sum(g.confidence > 0.97 and not g.character.isascii() for g in glyphs) >= 4
+        ):
+            return int(sideways)
+        lead += _legibility(glyphs) - _legibility(read(np.ascontiguousarray(crop[::-1, ::-1])))
         if abs(lead) > _CLEAR_LEAD:
             break
     return sideways + 2 * (lead < (0 if sideways else -1))
 
 
-def _legibility(crop: Pixels) -> float:
+def _legibility(glyphs: list[Glyph]) -> float:
     # A passport's filler "<" reads well upside down too, as ">".
     worth = {" ": 0, ">": -1}
-    return sum(worth.get(glyph.character, 1) * glyph.confidence**4 for glyph in read(crop))
+    return sum(worth.get(glyph.character, 1) * glyph.confidence**4 for glyph in glyphs)

@@ -12,16 +12,15 @@ from kanhe.documents.geometry import Pixels, Strip, cut, resized
 def views(pixels: Pixels, strip: Strip) -> Iterator[tuple[Pixels, float]]:
     """Crops of `strip` from the full-resolution page, each with the stretch to read it at."""
     plain = cut(pixels, strip)
-    yield plain, 1.2
-    yield _contrasted(cut(pixels, strip.grown(0.1, 0.12))), 1.5
-    yield _sharpened(cut(pixels, strip.grown(0, -0.07))), 1.0
-    yield _contrasted(plain.max(2)), 1.3  # The brightest channel hides seals and coloured marks.
-    yield _sharpened(_contrasted(plain)), 1.6
-    yield cut(pixels, strip.grown(0.05, 0.2)), 1.45
+    yield plain, 1.05
+    yield (trimmed := _sharpened(cut(pixels, strip.grown(0, -0.07)))), 0.8
+    yield _contrasted(plain.max(2)), 1.05  # The brightest channel hides seals and coloured marks.
+    yield cut(pixels, strip.grown(0.05, 0.2)), 1.4
+    yield trimmed, 1.05
+    yield plain, 1.4
 
 
-def _contrasted(crop: Pixels) -> Pixels:
-    light = crop.mean(2) if crop.ndim == 3 else crop
+def _contrasted(light: Pixels) -> Pixels:
     ink, paper = np.percentile(light, (1, 85))
     levelled = np.clip((light - ink) * (255 / max(paper - ink, 1)), 0, 255).astype(np.uint8)
     return np.repeat(levelled[:, :, None], 3, 2)

@@ -1,0 +1,75 @@
+"""Passports, and the cards and visas that share their machine-readable zone."""
+
+import datetime
+from collections.abc import Iterator, Sequence
+
+from kanhe.documents import mrz
+from kanhe.documents.codes import AGREED
+from kanhe.documents.document import Document, Field, Fields
+from kanhe.documents.findings import Rule, Sign
+from kanhe.documents.kinds._kind import Kind, check_term, found
+from kanhe.documents.mrz_reading import read_zone
+from kanhe.documents.sheet import Sheet
+
+CHECK_FAILED = Rule(
+    "mrz_check_failed",
+    "high",
+    "The machine-readable zone is clearly printed, and this check digit is wrong: {}.",
+    "机读区印刷清晰，但此校验位有误：{}。",
+)
+
+_SEXES = {"M": "male", "F": "female"}
+
+
+def _read(sheet: Sheet) -> Fields | None:
+    if (zone := read_zone(sheet)) is None:
+        return None
+    layout, text = zone.layout, zone.text
+    checks, places = mrz.checked_places(layout, text), range(len(text))
+
+    def field(value: object, at: Sequence[int], pinyin: bool = False) -> Field | None:
+        least = round(min((zone.confidences[i] for i in at if text[i] != "<"), default=0), 3)
+        return Field(str(value), zone.box, (least,) * len(str(value)), pinyin) if value else None
+
+    def plain(at: Sequence[int]) -> Field | None:
+        return field("".join(text[i] for i in at).replace("<", ""), at)
+
+    surname, given = mrz.names(text[layout.name])
+    name = " ".join(filter(None, (surname, given)))
+    name_places = places[layout.name][: len(name) + 1]
+    expiry, sex = mrz.expiry_date(text[layout.expiry]), layout.expiry.start - 1
+    lines = [text[start : start + layout.width] for start in places[:: layout.width]]
+    checked = [place for each in checks.values() for place in each]
+    # Hong Kong and Macao also issue as CHN, in other spellings and with other numbers.
+    mainland = text[2:5] == "CHN" and text[layout.number.start] in "EGDSP"
+    return found(
+        {
+            "document_type": plain(places[:2]),
+            "issuing_state": plain(places[2:5]),
+            "document_number": plain(checks["document_number"][:-1]),
+            "name": field(name, name_places, mainland),
+            "surname": field(surname, name_places),
+            "given_names": field(given, name_places),
+            "nationality": plain(places[layout.nationality]),
+            "birth_date": field(mrz.birth_date(text[layout.birth], expiry), checks["birth_date"]),
+            "sex": field(_SEXES.get(text[sex]), [sex]),
+            "valid_until": field(expiry, checks["valid_until"]),
+            "mrz": field("\n".join(lines), checked) if min(zone.confidences[:2]) else None,
+        }
+    )
+
+
+def _check(document: Document, as_of: datetime.date) -> Iterator[Sign]:
+    yield from check_term(document, as_of, "birth_date")
+    zone = document.fields.get("mrz")
+    if zone and min(zone.confidences) >= AGREED and (failed := mrz.failed_checks(zone.value)):
+        yield CHECK_FAILED(zone.box, ", ".join(failed))
+
+
+KIND = Kind(
+    "passport",
+    _read,
+    _check,
+    needs=(("document_number",), ("name",), ("valid_until",), ("mrz",)),
+    fallback=True,
+)
