@@ -23,7 +23,8 @@ STOCK = """
 import os, sys
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 from rapidocr import RapidOCR
-engine = RapidOCR(params={"Global.log_level": "critical", "EngineConfig.onnxruntime.intra_op_num_threads": int(sys.argv[1])})
+threads = {"EngineConfig.onnxruntime.intra_op_num_threads": int(sys.argv[1])}
+engine = RapidOCR(params={"Global.log_level": "critical", **threads})
 for file in sys.argv[2:]:
     engine(file)
 """

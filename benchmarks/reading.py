@@ -1,4 +1,4 @@
-"""How well documents are read, on real files. `--held-out` takes the licences kept out of tuning."""
+"""How well documents are read, on real files. `--held-out` takes those kept out of tuning."""
 
 import json
 import sys

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import itertools
 import json
 import os
 import random
@@ -68,7 +69,7 @@ def _between_gaps(pixels, strip, centres):
     middles += max(shifts, key=lambda shift: np.interp(middles + shift, range(width), light).mean())
     nearby = middles[:, None] + np.linspace(-0.3, 0.3, 13) * reach
     edges = (nearby[range(19), np.interp(nearby, range(width), light).argmax(1)] + 0.5) / width
-    return [strip.part(*pair) for pair in zip(edges, edges[1:], strict=False)]
+    return [strip.part(*pair) for pair in itertools.pairwise(edges)]
 
 
 def with_changed_character(picture, code, strips, seed, retyped=False):

@@ -1,8 +1,12 @@
+import fcntl
 import os
+import shutil
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+
+from tests.commands import kanhe
 
 ROOT = Path(__file__).parents[1]
 
@@ -10,11 +14,16 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+def _shared(tmp_path_factory):
+    base = tmp_path_factory.getbasetemp()
+    return base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
+
+
 @pytest.fixture(scope="session", autouse=True)
 def environment(tmp_path_factory):
     """A home of the run's own, and a path on which child processes find the tests' helpers."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("KANHE_HOME", str(tmp_path_factory.mktemp("home")))
+        patch.setenv("KANHE_HOME", str(_shared(tmp_path_factory) / "home"))
         patch.setenv("PYTHONPATH", str(ROOT))
         yield
 
@@ -25,3 +34,36 @@ def real_data():
     if not folder.is_dir():
         pytest.skip(f"no real data at {folder}; set KANHE_DATA")
     return folder
+
+
+@pytest.fixture(scope="session")
+def small_demo(environment, tmp_path_factory):
+    """One small run of `kanhe demo`, shared by the tests and by the processes that run them."""
+    folder = _shared(tmp_path_factory) / "demo"
+    with folder.with_suffix(".lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not (folder / "report.html").exists():
+            kanhe("demo", "--out", folder, "--submissions", 18, "--rounds", 12, status=0)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def manifests(small_demo):
+    return sorted(small_demo.glob("data/party-*/manifest.csv"))
+
+
+@pytest.fixture(scope="session")
+def model(small_demo):
+    return small_demo / "model.kanhe"
+
+
+@pytest.fixture(scope="session")
+def chromium():
+    if not (path := shutil.which("chromium") or shutil.which("chromium-browser")):
+        pytest.skip("needs chromium on the PATH")
+    from playwright.sync_api import sync_playwright
+
+    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+    with sync_playwright() as playwright:
+        yield (browser := playwright.chromium.launch(executable_path=path, args=quiet))
+        browser.close()

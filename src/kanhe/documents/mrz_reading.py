@@ -12,8 +12,11 @@ from kanhe.documents.ocr.recognition import Spelling, spell
 from kanhe.documents.ocr.views import views
 from kanhe.documents.sheet import Sheet
 
-_ALPHABET = codes.alphabet(mrz.DIGITS + mrz.LETTERS, _N="Ñ") | {"<": "＜«‹〈《く≤"}
-_DATA_LINE = re.compile(r"[0-9OI<]{7}[MFX<][0-9OI]{6}")
+_ALPHABET = codes.alphabet(mrz.DIGITS + mrz.LETTERS, _N="Ñ", _I="l|") | {
+    "L": "",
+    "<": "＜«‹〈《く≤",
+}
+_DATA_LINE = re.compile(r"[0-9OI<]{5}[MFX<][0-9OI]{4}")
 _TO_LETTER = dict(zip("0125867", "OIZSBGT", strict=True))
 _TO_DIGIT = {letter: digit for digit, letter in _TO_LETTER.items()} | dict.fromkeys("DQ", "0")
 _CANDIDATES, _CLEAR = 12, 0.9

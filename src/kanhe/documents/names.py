@@ -42,18 +42,21 @@ def likeness(first: Field, second: Field) -> Likeness:
         return _across_scripts(*((second, first) if one.isascii() else (first, second)))
     if one.isascii() and _same_in_latin(first.value, second.value):
         return "same"
+    short, long_name = sorted((one, other), key=len)
+    ran_on = long_name.startswith(short) and 2 <= len(short) < len(long_name) - 1
+    if ran_on and len(long_name) <= max(8, 2 * len(short)):
+        return "close"  # A watermark read as part of a name, or a branch named after its company.
     agreed = differing = clear = 0
     for change, i, j, k, m in difflib.SequenceMatcher(None, one, other, False).get_opcodes():
         if change == "equal":
             agreed += j - i
-        elif j - i == m - k:
-            differing += j - i
+            continue
+        differing += max(j - i, m - k)
+        if j - i == m - k:
             clear += sum(all(pair) for pair in zip(one_sure[i:j], other_sure[k:m], strict=True))
         else:  # A rare character may vanish from a reading without trace, so one is excused.
-            differing += max(j - i, m - k)
-            clear += max(0, min(sum(one_sure[i:j]), sum(other_sure[k:m]))) or max(
-                0, sum(one_sure[i:j]) + sum(other_sure[k:m]) - 1
-            )
+            fewer, more = sorted((sum(one_sure[i:j]), sum(other_sure[k:m])))
+            clear += fewer + max(0, more - min(j - i, m - k) - 1)
     long = min(len(one), len(other)) >= 8
     if clear > long:  # Among many characters, even a confident reading may have one wrong.
         return "different"

@@ -31,7 +31,7 @@ def is_credit_code(code: str) -> bool:
 
 
 def has_organisation_code(code: str) -> bool:
-    """Places 9 to 17 of a credit code are an organisation code, with a check of its own (GB 11714)."""
+    """Places 9 to 17 of a credit code are a code with a check of its own (GB 11714)."""
     weights = (3, 7, 9, 10, 5, 8, 4, 2)
     total = sum(int(each, 36) * weight for each, weight in zip(code[8:16], weights, strict=True))
     return code[16] == "0123456789X"[-total % 11]

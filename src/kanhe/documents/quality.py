@@ -50,7 +50,7 @@ def cut_lines(sheet: Sheet) -> list[Strip]:
     return [
         line.strip
         for line in sheet.lines
-        if (box := line.strip.grown(-0.22, -0.3).box)
+        if (box := line.strip.grown(0, -0.3).box)
         and line.strip.width > 2 * line.height
         and (min(box[:2]) <= 0 or box[2] >= width or box[3] >= height)
     ]

@@ -11,7 +11,7 @@ from kanhe.documents.findings import Rule, Sign
 from kanhe.documents.geometry import Box, Pixels, Strip, clipped, enclosing
 from kanhe.documents.kinds import OTHER, all_kinds
 from kanhe.documents.loading import Page
-from kanhe.documents.ocr.detection import detect
+from kanhe.documents.ocr.detection import detect, detect_within
 from kanhe.documents.ocr.orientation import quarter_turns
 from kanhe.documents.sheet import Sheet
 
@@ -59,7 +59,7 @@ def read_page(page: Page) -> PageReading:
         strips = _find_text(page.pixels)  # Anew, so that turning a page changes nothing.
     best = _attempt(Sheet(page.pixels, strips), thorough=False)
     if not best.complete and (region := _closer_look(best)):
-        closer = _attempt(Sheet(page.pixels, detect(page.pixels, region)), thorough=True)
+        closer = _attempt(Sheet(page.pixels, detect_within(page.pixels, region)), thorough=True)
         best = max(best, closer, key=lambda each: each.worth)
     documents = [
         Document(
@@ -110,18 +110,25 @@ def _attempt(sheet: Sheet, *, thorough: bool) -> _Attempt:
     return _Attempt(sheet, found)
 
 
-def _closer_look(attempt: _Attempt) -> Box | None:
-    """Around the Chinese text that was read, where detecting again may separate more of it."""
+def _closer_look(attempt: _Attempt) -> Strip | None:
+    """Around the text, level and magnified: detecting again may separate more of it."""
     sheet = attempt.sheet
-    strips = [
-        line.strip for line in sheet.skimmed if len(line.text) > 2 and not line.text.isascii()
-    ]
-    if len(strips) < 2:
+    chinese = [line for line in sheet.skimmed if len(line.text) > 2 and not line.text.isascii()]
+    if len(chinese) < 2:
         return None
-    if attempt.found:
-        strips = [line.strip for line in sheet.lines]
-    region = _around(strips, sheet.pixels, 0.04 if attempt.found else 0.3)
-    return region if attempt.found or _share(region, sheet.pixels) < 0.6 else None
+    lines = sheet.lines if attempt.found else chinese
+    left, right = min(each.left for each in lines), max(each.right for each in lines)
+    top = min(each.middle - each.height for each in lines)
+    bottom = max(each.middle + each.height for each in lines)
+    centre = Strip(0, 0, 0, 0, sheet.angle).at((left + right) / 2, (top + bottom) / 2)
+    region = Strip(*centre, right - left, bottom - top, sheet.angle)
+    share = region.width * region.height / sheet.pixels[:, :, 0].size
+    if not attempt.found and share > 0.3 and abs(sheet.angle) < 0.1:
+        return None
+    margin = 0.04 if attempt.found and share > 0.15 else 0.25
+    return region._replace(
+        width=region.width * (1 + 2 * margin), height=region.height * (1 + 2 * margin)
+    )
 
 
 def _around(strips: list[Strip], pixels: Pixels, margin: float) -> Box:

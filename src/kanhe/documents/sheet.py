@@ -13,7 +13,7 @@ from kanhe.documents.geometry import Box, Pixels, Strip, cut, enclosing
 from kanhe.documents.ocr.recognition import Glyph, read
 
 _WATERMARK_TILT = math.radians(14)
-_SKIM_STRETCH = 0.8
+_SKIM_STRETCH = 0.58  # Enough for Chinese. Digits may merge, and are always read again.
 
 
 def tidy(glyphs: Sequence[Glyph]) -> list[Glyph]:
@@ -127,14 +127,27 @@ class Sheet:
     def has(self, pattern: re.Pattern[str]) -> bool:
         return any(self.find(pattern))
 
-    def values(self, heading: re.Pattern[str], labels: re.Pattern[str]) -> Iterator[Passage]:
-        """What stands right of `heading`, likeliest first. A value ends at the next of `labels`."""
+    def values(
+        self, heading: re.Pattern[str], labels: re.Pattern[str], unseen_width: float = 0
+    ) -> Iterator[Passage]:
+        """What stands right of `heading`, likeliest first. A value ends at the next of `labels`.
+
+        Last comes whatever is within `unseen_width` heights, whether or not it was detected.
+        """
         for found in self.find(heading):
             if found.end < len(found.line.text):
                 yield self.run_on(found.line.span(found.end), labels)
             for neighbour in self.beside(found.line, gap=7)[:2]:
                 if neighbour.text and not labels.match(neighbour.text):
                     yield self.run_on(neighbour.span(), labels)
+            if unseen_width:  # Detection loses text under a watermark that can still be read.
+                label = found.strip._replace(angle=self.angle)
+                height = min(label.height, float(np.median([each.height for each in self.lines])))
+                centre = label.at((label.width + unseen_width * height) / 2)
+                strip = Strip(*centre, unseen_width * height, height, self.angle)
+                line = Line(self.pixels, strip, Strip(0, 0, 0, 0, self.angle))
+                if len(line.text) > 1:
+                    yield Passage([line.span()])
 
     def run_on(self, span: Span, labels: re.Pattern[str]) -> Passage:
         """`span`, and the pieces that continue it to the right."""

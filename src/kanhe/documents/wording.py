@@ -76,15 +76,18 @@ def _dates(passage: Passage, glyphs: Sequence[Glyph]) -> list[tuple[int, Field]]
 
 
 def _careful(span: Span) -> list[Glyph]:
-    first = span.glyphs
     clear = _CLEAR if span.line.height >= _CLEAR_HEIGHT else 0.995
-    if all(glyph.confidence >= clear or glyph.character in "()*" for glyph in first):
-        return first
-    readings = [first]
-    for crop, stretch in islice(views(span.line.pixels, span.strip), _VIEWS):
-        readings.append(tidy(read(crop, stretch)))
+    # Skimming squeezes the line, and may merge a doubled digit or letter.
+    readings = [] if re.search("[0-9A-Za-z]", span.text) else [span.glyphs]
+    looks = islice(views(span.line.pixels, span.strip), _VIEWS + 1 - len(readings))
+    for crop, stretch in looks:
+        if len(readings) == 1 and all(
+            g.confidence >= clear or g.character in "()*" for g in readings[0]
+        ):
+            break
         if len(readings) == 3 and len({_text(each) for each in readings}) == 1:
             break
+        readings.append(tidy(read(crop, 0.85 * stretch)))
     length = Counter(map(len, readings)).most_common(1)[0][0]
     agreeing = [each for each in readings if len(each) == length]
     share = 1.0 if 2 * len(agreeing) > len(readings) else 0.7

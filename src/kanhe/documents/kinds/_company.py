@@ -2,14 +2,13 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import islice
 
 from kanhe.documents import codes, numbers
 from kanhe.documents.document import Document, Field
 from kanhe.documents.findings import Rule, Sign
-from kanhe.documents.geometry import Pixels, Strip, clipped
+from kanhe.documents.geometry import Pixels, Strip
 from kanhe.documents.names import HAN
-from kanhe.documents.ocr.detection import detect
+from kanhe.documents.ocr.detection import detect_within
 from kanhe.documents.sheet import Line, Passage, Sheet
 from kanhe.documents.wording import read_words
 
@@ -37,7 +36,7 @@ ENTITY_TYPE = re.compile(
 )
 
 _NAME = re.compile(rf"^[^{HAN}A-Za-z0-9]*([{HAN}A-Za-z0-9][{HAN}A-Za-z0-9()·•.&-]{{2,}}[{HAN})])")
-_CODE_RUN = re.compile(r"[0-9A-Za-z]{12,}")
+_CODE_RUN = re.compile(r"[0-9A-Za-z]{10,}")
 _SERIAL = re.compile(r"编号|No|N[º°9]|http|www")
 
 
@@ -56,19 +55,25 @@ def code_places(sheet: Sheet, heading: re.Pattern[str]) -> Iterator[tuple[Pixels
 
 def unheaded_code_places(sheet: Sheet) -> Iterator[tuple[Pixels, Strip]]:
     for run in sheet.find(_CODE_RUN):
-        if not _SERIAL.search(run.line.text) and 16 <= len(run.text) <= 19:
+        if not _SERIAL.search(run.line.text) and (13 <= len(run.text) <= 19):
             yield sheet.pixels, run.line.span(run.start).strip
 
 
 def redetected_code_places(
-    sheet: Sheet, heading: re.Pattern[str]
+    sheet: Sheet, heading: re.Pattern[str], title: re.Pattern[str]
 ) -> Iterator[tuple[Pixels, Strip]]:
     """Detection may merge the code with its neighbours or miss it, and do better when magnified."""
-    for label in islice(sheet.find(heading), 1):
+    regions = []
+    for label in sheet.find(heading):
         around = label.line.strip.grown(1, 2.5)
-        longer = around.part(0, max(1, 22 * label.line.height / around.width))
-        strips = detect(sheet.pixels, clipped(longer.box, *sheet.pixels.shape[1::-1]))
-        closer = Sheet(sheet.pixels, strips)
+        regions.append(around.part(0, max(1, 22 * label.line.height / around.width)))
+    for found in sheet.find(title):  # Upright licences print the code just below the title.
+        strip = found.line.strip
+        regions.append(
+            Strip(*strip.at(0.25 * strip.width, 1.3 * strip.height), *strip.grown(0.5, 0.5)[2:])
+        )
+    for region in regions[:1]:
+        closer = Sheet(sheet.pixels, detect_within(sheet.pixels, region))
         closer.skimmed = [line for line in closer.lines if line.strip.width > 5 * line.height][:8]
         yield from unheaded_code_places(closer)
 

@@ -56,7 +56,7 @@ _ESTABLISHED = label("成立日期", "注册日期")
 _TERM = label("营业期限", "经营期限", "合伙期限")
 _ADDRESS = re.compile(r"^住?所(?!有):?|(?:经营|营业)场所:?|住所:?")
 _SCOPE = re.compile(rf"^.?{label('经营范围', '业务范围').pattern}|商事主体的经")
-_CAPITAL = label("注册资本", "注册资金", "组成形式")
+_CAPITAL = label("注册资本", "注册资金", "实收资本", "组成形式")
 _LABELS = re.compile(
     "|".join(each.pattern for each in (_PERSON, _ESTABLISHED, _TERM, _CAPITAL))
     + "|经营范围|经营场所|住所|类型|登记机关|^[名称类型住]$"
@@ -83,7 +83,7 @@ def _read(sheet: Sheet) -> Fields | None:
             "name": _company.read_name(sheet, _name_passages(sheet), _LABELS),
             "entity_type": skim_words(_type_passages(sheet)),
             "representative": read_person(sheet.values(_PERSON, _LABELS)),
-            "established": read_date(sheet.values(_ESTABLISHED, _LABELS)),
+            "established": read_date(sheet.values(_ESTABLISHED, _LABELS, unseen_width=11)),
             "address": skim_words(sheet.values(_ADDRESS, _LABELS)),
             "qr_credit_code": qr.credit_code_in(sheet.pixels) if code else None,
         }
@@ -95,7 +95,8 @@ def _credit_code(sheet: Sheet) -> Field | None:
         yield from _company.code_places(sheet, _CODE)
         yield from _company.code_places(sheet, _NUMBER) if sheet.has(_CODE) else ()
         yield from _company.unheaded_code_places(sheet)
-        yield from _company.redetected_code_places(sheet, _CODE)
+        if sheet.has(_CODE) or not sheet.has(_NUMBER):
+            yield from _company.redetected_code_places(sheet, _CODE, _TITLE)
 
     return codes.read_code(places(), _company.CREDIT_CODE)
 

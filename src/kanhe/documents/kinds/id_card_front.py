@@ -42,7 +42,7 @@ _BIRTH = re.compile(r"^出生(日期)?(/Date[A-Za-z]*)?:?|^生(?=[12])|出生日
 _ADDRESS = re.compile("^住址")
 _LABELS = re.compile("性别|民族|出生|住址|公民身份|国籍|有效期限|证件号码")
 _FOREIGNER = re.compile("永久居留")
-_DIGITS = re.compile(r"[0-9OI]{14,17}[0-9Xx×]")
+_DIGITS = re.compile(r"[0-9OI]{11,17}[0-9Xx×]")
 
 _SCHEME = codes.Scheme(codes.NUMERIC, (18, 15), numbers.is_id_number, re.compile("[0-9]{17}[0-9X]"))
 
@@ -95,7 +95,7 @@ def _number_places(sheet: Sheet) -> Iterator[tuple[Pixels, Strip]]:
 def _name_passages(sheet: Sheet) -> Iterator[Passage]:
     sex = next(sheet.find(_SEX), None)
     passages = [each for each in _values(sheet, _NAME) if each.text not in ("名", "姓名")]
-    if not passages and sex:  # The labels are faint, and the name is the row above the sex.
+    if sex and not sheet.has(_NAME):  # The labels are faint, and the name is the row above the sex.
         above = sheet.stacked(sex.line.strip.grown(2), -1, reach=3)
         passages = [Passage([line.span()]) for line in above if len(line.text) > 1][:1]
     for passage in passages:

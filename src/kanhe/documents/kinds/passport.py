@@ -31,6 +31,10 @@ def _read(sheet: Sheet) -> Fields | None:
         least = round(min((zone.confidences[i] for i in at if text[i] != "<"), default=0), 3)
         return Field(str(value), zone.box, (least,) * len(str(value)), pinyin) if value else None
 
+    def country(at: Sequence[int]) -> Field | None:
+        code = "".join(text[i] for i in at).replace("<", "")
+        return field("D" if code == "O" else code, at)  # Germany's is the one code of one letter.
+
     def plain(at: Sequence[int]) -> Field | None:
         return field("".join(text[i] for i in at).replace("<", ""), at)
 
@@ -45,12 +49,12 @@ def _read(sheet: Sheet) -> Fields | None:
     return found(
         {
             "document_type": plain(places[:2]),
-            "issuing_state": plain(places[2:5]),
+            "issuing_state": country(places[2:5]),
             "document_number": plain(checks["document_number"][:-1]),
             "name": field(name, name_places, mainland),
             "surname": field(surname, name_places),
             "given_names": field(given, name_places),
-            "nationality": plain(places[layout.nationality]),
+            "nationality": country(places[layout.nationality]),
             "birth_date": field(mrz.birth_date(text[layout.birth], expiry), checks["birth_date"]),
             "sex": field(_SEXES.get(text[sex]), [sex]),
             "valid_until": field(expiry, checks["valid_until"]),

@@ -7,7 +7,7 @@ from typing import Any
 import cv2
 import numpy as np
 
-from kanhe.documents.geometry import Box, Pixels, Strip, resized
+from kanhe.documents.geometry import Box, Pixels, Strip, cut, resized
 from kanhe.documents.ocr.runtime import Network, openvino, operations, read_network
 
 _CANVAS = (640, 896)
@@ -48,6 +48,20 @@ def detect(pixels: Pixels, region: Box | None = None) -> list[Strip]:
             )
         )
     return sorted(strips, key=lambda strip: -strip.width * strip.height)[:MAX_LINES]
+
+
+def detect_within(pixels: Pixels, region: Strip) -> list[Strip]:
+    """Like `detect`, for a tilted region, which the network then sees level."""
+    height, width = (crop := cut(pixels, region)).shape[:2]
+    return [
+        Strip(
+            *region.at(x - (width - 1) / 2, y - (height - 1) / 2),
+            along,
+            across,
+            angle + region.angle,
+        )
+        for x, y, along, across, angle in detect(crop)
+    ]
 
 
 @functools.cache

@@ -1,0 +1,26 @@
+"""Running `kanhe` as a user does."""
+
+import json
+import subprocess
+import sys
+
+KANHE = [sys.executable, "-m", "kanhe"]
+
+
+def kanhe(*arguments, status=0, **options):
+    command = [*KANHE, *map(str, arguments)]
+    done = subprocess.run(
+        command, capture_output=True, text=True, stdin=subprocess.DEVNULL, timeout=280, **options
+    )
+    assert "Traceback" not in done.stderr, done.stderr
+    assert done.returncode == status, done.stderr
+    return done
+
+
+def json_lines(done):
+    return [json.loads(line) for line in done.stdout.splitlines()]
+
+
+def the_error(done):
+    (line,) = [line for line in done.stderr.splitlines() if line.lower().startswith("error")]
+    return line

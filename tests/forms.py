@@ -1,0 +1,157 @@
+"""Specimen documents drawn for the tests, with whatever text a test needs."""
+
+import datetime
+import io
+
+import zxingcpp
+from PIL import Image
+from stdnum.cn import ric, uscc
+
+from kanhe.documents.checking import Checks
+from kanhe.documents.loading import load_pages
+from kanhe.documents.reader import read_page
+from kanhe.documents.submission import Declared
+from kanhe.synth.drawing import Form
+
+TODAY = datetime.date(2025, 6, 1)
+
+
+def credit_code(first_16):
+    weighted = sum(
+        int(c, 36) * w for c, w in zip(first_16[8:], (3, 7, 9, 10, 5, 8, 4, 2), strict=True)
+    )
+    body = first_16 + "0123456789X"[-weighted % 11]
+    return body + uscc.calc_check_digit(body)
+
+
+def id_number(first_17):
+    return first_17 + ric.calc_check_digit(first_17 + "0")
+
+
+CODE = credit_code("91449999MA5K3T7Q")
+NAME = "示例市恒信商贸有限公司"
+ID_NUMBER = id_number("44999919880316123")
+
+
+def sheet_of(size, title, rows, indent, top=190, pitch=62, left=70):
+    """A value that is a tuple is wrapped over lines."""
+    form = Form(Image.new("RGB", size, (240, 236, 224)))
+    form.write(size[0] // 2 - 32 * len(title), 85, title, 64)
+    y = top
+    for label, value in rows.items():
+        if value is not None:
+            first, *rest = (value,) if isinstance(value, str) else value
+            form.row(left, y, label, label, first, indent)
+            for line in rest:
+                form.write(left + indent, y := y + 36, line)
+            y += pitch
+    return form
+
+
+def licence(title="营业执照", qr=None, **changes):
+    rows = {
+        "统一社会信用代码": CODE,
+        "注册号": None,
+        "名称": NAME,
+        "类型": "有限责任公司(自然人独资)",
+        "住所": "示例市虚构路1号",
+        "法定代表人": "李明华",
+        **dict.fromkeys(("经营者", "负责人", "执行事务合伙人", "注册日期")),
+        "成立日期": "2018年05月21日",
+        "营业期限": "2018年05月21日至长期",
+        "经营范围": "日用百货销售",
+    }
+    form = sheet_of((1000, 1100), title, rows | changes, 250)
+    if qr:
+        symbol = zxingcpp.create_barcode(qr, zxingcpp.BarcodeFormat.QRCode).to_image(scale=5)
+        form.image.paste(Image.fromarray(symbol), (80, 800))
+    return form
+
+
+def food_licence(title="食品经营许可证", **changes):
+    rows = {
+        "经营者名称：": NAME,
+        "社会信用代码：": CODE,
+        "法定代表人(负责人)：": "李明华",
+        "住所：": "示例市虚构路1号",
+        "许可证编号：": "JY14499990012343",
+        "有效期至": "2028年03月09日",
+    }
+    return sheet_of(
+        (1100, 700),
+        title,
+        rows | {f"{k}：" if f"{k}：" in rows else k: v for k, v in changes.items()},
+        290,
+    )
+
+
+def card_front(**changes):
+    rows = {
+        "姓名": "李明华",
+        "性别": "男  民族 汉",
+        "出生": "1988 年 3 月 16 日",
+        "住址": "示例市虚构路1号",
+    }
+    number = changes.pop("number", ID_NUMBER)
+    form = sheet_of((800, 500), "", rows | changes, 85, top=60)
+    form.write(70, 420, changes.get("heading", "公民身份号码" if len(number) != 15 else "编号"), 26)
+    form.parts["number"] = form.write(270, 420, number, 36)
+    return form
+
+
+def card_back(term="2020.03.16-2040.03.16", title="居民身份证"):
+    return sheet_of(
+        (800, 500), title, {"签发机关": "示例市公安局", "有效期限": term}, 140, 300, left=150
+    )
+
+
+def travel_document(*lines):
+    form = Form(Image.new("RGB", (22 * len(lines[0]) + 100, 620), (235, 238, 240)))
+    form.write(60, 60, "SPECIMEN TRAVEL DOCUMENT", 34)
+    for row, line in enumerate(lines):
+        for place, character in enumerate(line):
+            form.write(50 + 22 * place + 4 * (character in "I1"), 440 + 50 * row, character, 29)
+    return form
+
+
+def as_bytes(picture, format="PNG", **options):
+    getattr(picture, "image", picture).save(file := io.BytesIO(), format, **options)
+    return file.getvalue()
+
+
+def read(picture):
+    data = picture if isinstance(picture, bytes) else as_bytes(picture, "BMP")
+    return [document for page in load_pages(data) for document in read_page(page).documents]
+
+
+def fields_of(document):
+    return {name: field.value for name, field in document.fields.items() if field.legible}
+
+
+def signs(*documents, as_of=TODAY, **declared):
+    checks = Checks(documents, Declared(**declared), as_of)
+    return {sign.code for each in (checks.signs, *checks.by_document) for sign in each}
+
+
+def pdf_with_text(picture, texts, mode=0):
+    """A scan as a one-page PDF, with Helvetica `texts` drawn over white at the given boxes."""
+    width, height = picture.size
+    drawing = f"q {width} 0 0 {height} 0 0 cm /I Do Q\n"
+    for (left, top, right, bottom), text in texts.items():
+        cover = "" if mode else f"1 g {left} {height - bottom} {right - left} {bottom - top} re f "
+        drawing += (
+            f"{cover}0 g BT {mode} Tr /F 27 Tf {left + 4} {height - bottom + 8} Td ({text}) Tj ET\n"
+        )
+    jpeg = as_bytes(picture, "JPEG", quality=92)
+    image = f"/Subtype/Image/Width {width}/Height {height}/ColorSpace/DeviceRGB/BitsPerComponent 8"
+    font = "/Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>"
+    objects = [
+        b"<</Type/Catalog/Pages 2 0 R>>",
+        b"<</Type/Pages/Kids[3 0 R]/Count 1>>",
+        f"<</Type/Page/Parent 2 0 R/MediaBox[0 0 {width} {height}]/Contents 4 0 R"
+        f"/Resources<</XObject<</I 5 0 R>>{font}>>>>".encode(),
+        f"<</Length {len(drawing)}>>stream\n{drawing}\nendstream".encode(),
+        f"<<{image}/Filter/DCTDecode/Length {len(jpeg)}>>stream\n".encode() + jpeg + b"\nendstream",
+    ]
+    body = b"".join(b"%d 0 obj\n%s\nendobj\n" % each for each in enumerate(objects, 1))
+    return b"%PDF-1.4\n" + body + b"trailer<</Root 1 0 R>>\n%%EOF"

@@ -1,0 +1,56 @@
+"""Installations outside the checkout. They take minutes, so only `make test-install` runs them."""
+
+import os
+import re
+import subprocess
+import sys
+import venv
+
+import pytest
+
+from tests.conftest import ROOT
+
+
+@pytest.fixture(scope="module")
+def wheel(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("wheel")
+    subprocess.run([sys.executable, "-m", "build", "--wheel", "--outdir", folder, ROOT], check=True)
+    return next(folder.glob("*.whl"))
+
+
+def installed(requirement, folder):
+    venv.create(folder / "venv", with_pip=True)
+    environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+    environment["KANHE_HOME"] = str(folder / "home")
+
+    def run(program, *arguments):
+        command = [folder / "venv/bin" / program, *arguments]
+        return subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
+
+    done = run("pip", "install", "--constraint", ROOT / "constraints.txt", requirement)
+    assert done.returncode == 0, done.stderr
+    return run
+
+
+def test_the_whole_demo_from_a_wheel(wheel, tmp_path):
+    done = installed(f"{wheel}[all]", tmp_path)("kanhe", "demo")
+    assert done.returncode == 0, done.stderr
+    federated, *alone, _ = map(
+        float, re.findall(r"^ [A-Za-z][\w -]+?  +([01]\.\d+)", done.stdout, re.M)
+    )
+    assert len(alone) == 3 and federated >= 0.85 and federated > sum(alone) / 3
+
+
+def test_a_small_demo_from_a_git_url(tmp_path):
+    run = installed(f"kanhe[all] @ git+{ROOT.as_uri()}", tmp_path)
+    done = run("kanhe", "demo", "--submissions", "12", "--rounds", "3")
+    assert done.returncode == 0, done.stderr
+    assert (tmp_path / "kanhe-demo/model.kanhe").exists()
+
+
+def test_without_extras_there_is_a_coordinator_and_no_torch(wheel, tmp_path):
+    run = installed(str(wheel), tmp_path)
+    assert not re.search("torch|opencv|openvino|rapidocr", run("pip", "freeze").stdout)
+    assert run("python", "-c", "from kanhe.federation import *").returncode == 0
+    assert len(run("kanhe", "enclave", "--measurement").stdout.strip()) == 64
+    assert "extra 'documents'" in run("kanhe", "assess", "a.jpg").stderr
