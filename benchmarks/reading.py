@@ -12,6 +12,7 @@ from PIL import Image
 import kanhe
 from benchmarks import realdata
 from benchmarks.realdata import DATA, encoded
+from kanhe.documents.mrz import failed_checks
 from kanhe.documents.submission import Submission
 
 FIELDS = ("credit_code", "name", "established", "representative")
@@ -150,6 +151,10 @@ def measure_others(assessor, folder):
         "passports",
         {
             "zone read": sum("mrz" in fields_of(each) for each in passports),
+            "all checks pass": sum(
+                "mrz" in fields_of(each) and not failed_checks(fields_of(each)["mrz"])
+                for each in passports
+            ),
             "of": len(passports),
             "wrong check digits": [each.submission for each in passports if is_accused(each)],
         },

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import socket
 import threading
 from pathlib import Path
 
@@ -54,6 +55,13 @@ def coordinator(folder, *arguments):
         return replace(self, target)
 
     Channel.write, Channel.read_into, files.Path.replace = tapped_write, tapped_read, tapped_replace
+    sendfile = socket.socket.sendfile
+
+    def tapped_sendfile(self, file, offset, size):
+        _record(folder, f"seen-sent-{threading.get_ident()}", os.pread(file.fileno(), size, offset))
+        return sendfile(self, file, offset, size)
+
+    socket.socket.sendfile = tapped_sendfile
     logging.basicConfig(filename=Path(folder).parent / "taps" / "seen-logged", level=logging.DEBUG)
     local.coordinator_process(folder, *arguments)
 

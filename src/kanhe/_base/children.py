@@ -3,14 +3,17 @@
 import importlib
 import logging
 import os
+import runpy
 import signal
 import subprocess
 import sys
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
 
-from kanhe._base.errors import KanheError
+from kanhe._base.errors import KanheError, UsageError
 
 # One thread each: kanhe runs a process per core, and results must not depend on the core count.
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
@@ -40,6 +43,23 @@ def end_child(child: subprocess.Popen[bytes]) -> None:
         child.stdout.close()
 
 
+def name_of(function: Callable[..., object]) -> str:
+    """A name by which a child can `resolve` the function, even one in the user's own script."""
+    module = sys.modules[function.__module__]
+    if getattr(module, function.__name__, None) is not function or not hasattr(module, "__file__"):
+        raise UsageError(f"{function.__name__} must be defined at the top level of a Python file")
+    importable = module.__package__ and module.__name__ != "__main__"
+    return f"{module.__name__ if importable else module.__file__}:{function.__name__}"
+
+
+def resolve(entry: str) -> Any:
+    where, _, name = entry.rpartition(":")
+    if not where.endswith(".py"):
+        return getattr(importlib.import_module(where), name)
+    sys.path.insert(0, str(Path(where).parent))
+    return runpy.run_path(where)[name]
+
+
 def usable_cores() -> int:
     if hasattr(os, "sched_getaffinity"):
         return len(os.sched_getaffinity(0))
@@ -55,9 +75,8 @@ def _follow_parent(parent: int) -> None:
 def _main(parent: str, entry: str, *arguments: str) -> None:
     threading.Thread(target=_follow_parent, args=(int(parent),), daemon=True).start()
     logging.getLogger("kanhe").addHandler(logging.NullHandler())  # The parent does the talking.
-    module, name = entry.split(":")
     try:
-        getattr(importlib.import_module(module), name)(*arguments)
+        resolve(entry)(*arguments)
     except KanheError as error:
         print(error, flush=True)
         sys.exit(1)

@@ -1,6 +1,5 @@
 """A pool of processes in which a crash or a hang costs one task."""
 
-import importlib
 import queue
 import socket
 import threading
@@ -9,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Self, TypeVar
 
-from kanhe._base.children import end_child, start_child, usable_cores
+from kanhe._base.children import end_child, resolve, start_child, usable_cores
 from kanhe._base.errors import KanheError
 
 T = TypeVar("T")
@@ -100,8 +99,7 @@ class _Worker:
 
 
 def _serve(task: str, descriptor: str) -> None:
-    module, name = task.split(":")
-    function = getattr(importlib.import_module(module), name)
+    function = resolve(task)
     parent = socket.socket(fileno=int(descriptor))
     try:
         while True:

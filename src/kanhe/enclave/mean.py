@@ -7,7 +7,7 @@ import numpy as np
 from kanhe.protocol.job import Aggregation
 from kanhe.protocol.vectors import Vector
 
-_BLOCK = 1 << 16
+_BLOCK = 1 << 16  # Keeps temporaries in the processor's cache.
 
 
 class WeightedMean:
@@ -21,10 +21,10 @@ class WeightedMean:
         self._weight = 0.0
 
     def add(self, vector: Vector, weight: float) -> None:
-        """Overwrites `vector`."""
         weight = min(weight, self._rules.max_weight or math.inf)
-        vector *= np.float32(weight * self._clip_factor(vector))
-        self._total += vector
+        factor = np.float32(weight * self._clip_factor(vector))
+        for start in range(0, len(vector), _BLOCK):
+            self._total[start : start + _BLOCK] += factor * vector[start : start + _BLOCK]
         self._weight += weight
 
     def result(self) -> Vector:

@@ -1,8 +1,6 @@
 """The coordinator's side of one party's connection."""
 
-import contextlib
 import logging
-import tempfile
 import time
 from collections.abc import Callable
 from typing import TypeVar
@@ -10,7 +8,7 @@ from typing import TypeVar
 from kanhe._base.errors import Disconnected, JobHalted, KanheError, ProtocolError
 from kanhe.federation.board import HEARTBEAT_SECONDS, Arrival, Board
 from kanhe.federation.enclave_link import EnclaveLink
-from kanhe.federation.spool import receive_into, send_from
+from kanhe.federation.spool import chunks_of
 from kanhe.protocol import messages
 from kanhe.protocol.channel import Channel, payload_size
 
@@ -93,14 +91,11 @@ class Attendant:
 
     def _take(self, contribution: messages.Contribution) -> None:
         board, name, number = self._board, self._name, contribution.round
-        payload = tempfile.TemporaryFile(dir=board.archive.directory)  # noqa: SIM115
+        payload = board.spool.receive(self._channel, payload_size(board.job, contribution.closing))
         try:
-            receive_into(payload, self._channel, payload_size(board.job, contribution.closing))
-            payload.flush()
             self._check(contribution)
-        except BaseException:
-            with contextlib.suppress(OSError):
-                payload.close()
+        except ProtocolError:
+            board.spool.release(payload)
             raise
         board.arrive(Arrival(contribution, payload))
 
@@ -147,10 +142,9 @@ class Attendant:
         stored, file = archive.open_release(number)
         with file:
             signed, wrapped = stored.aggregated.signed, stored.aggregated.wrapped[self._name]
-            self._channel.send(
-                messages.Release(signed, wrapped, stored.attestation, archive.released)
-            )
-            send_from(file, self._channel, payload_size(self._board.job, signed.receipt.closing))
+            release = messages.Release(signed, wrapped, stored.attestation, archive.released)
+            size = payload_size(self._board.job, signed.receipt.closing)
+            self._channel.send(release, chunks_of(file, size))
 
     def _endorse(self, endorsement: messages.Endorsement) -> None:
         board, ledger = self._board, self._board.archive.ledger

@@ -7,6 +7,7 @@ from typing import BinaryIO, NamedTuple, TypeVar
 
 from kanhe._base.errors import JobHalted
 from kanhe.federation.archive import Archive
+from kanhe.federation.spool import Spool
 from kanhe.protocol.job import Job
 from kanhe.protocol.messages import Contribution
 
@@ -25,6 +26,7 @@ class Board:
 
     def __init__(self, job: Job, archive: Archive) -> None:
         self.job, self.archive = job, archive
+        self.spool = Spool(archive.directory)
         self.lock = threading.Condition()
         self.instance: bytes | None = None
         self.arrivals: dict[str, Arrival] = {}
@@ -67,11 +69,11 @@ class Board:
                 if self.arrivals.setdefault(contribution.party, arrival) is arrival:
                     self.changed()
                     return
-        arrival.payload.close()
+        self.spool.release(arrival.payload)
 
     def clear_round(self) -> None:
         for arrival in self.arrivals.values():
-            arrival.payload.close()
+            self.spool.release(arrival.payload)
         self.arrivals, self.votes = {}, {}
         self.changed()
 

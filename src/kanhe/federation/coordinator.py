@@ -75,6 +75,8 @@ class _Coordinator:
             with board.lock:  # After Ctrl-C the parties see a crash, and wait for a restart.
                 for connection in self._connections.values():
                     _cut(connection)
+                board.clear_round()
+            board.spool.close()
             self._enclave.close()
         return archive.ledger
 

@@ -23,12 +23,12 @@ class Dialer:
         self._tls = RosterTls(identity, [job.coordinator], server=False)
         self._proxy = _Proxy(proxy) if proxy else None
 
-    def dial(self) -> Channel:
+    def dial(self, seconds: float = SILENCE_SECONDS) -> Channel:
         try:
             if self._proxy:
-                plain = self._proxy.tunnel(*self._target)
+                plain = self._proxy.tunnel(*self._target, seconds)
             else:
-                plain = socket.create_connection(self._target, SILENCE_SECONDS)
+                plain = socket.create_connection(self._target, seconds)
             return Channel(self._tls.context.wrap_socket(plain), self._limit)
         except ssl.SSLCertVerificationError:
             raise Disconnected("what answers there does not hold the coordinator's key") from None
@@ -50,8 +50,8 @@ class _Proxy:
             login = f"{unquote(parts.username)}:{unquote(parts.password or '')}".encode()
             self._headers["Proxy-Authorization"] = f"Basic {base64.b64encode(login).decode()}"
 
-    def tunnel(self, host: str, port: int) -> socket.socket:
-        connection = http.client.HTTPConnection(*self._address, timeout=SILENCE_SECONDS)
+    def tunnel(self, host: str, port: int, seconds: float) -> socket.socket:
+        connection = http.client.HTTPConnection(*self._address, timeout=seconds)
         connection.set_tunnel(host, port, self._headers)
         connection.connect()
         assert connection.sock

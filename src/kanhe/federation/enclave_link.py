@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from kanhe._base.errors import Disconnected
 from kanhe.federation.archive import StoredRelease
 from kanhe.federation.board import Board
-from kanhe.federation.spool import receive_into, send_from
+from kanhe.federation.spool import receive_into, send_whole
 from kanhe.protocol import messages
 from kanhe.protocol.channel import Channel, frame_limit, payload_size, split_address
 
@@ -48,8 +48,7 @@ class EnclaveLink:
             channel.send(messages.Aggregate(tuple(each.contribution for each in arrivals), votes))
             channel.receive(messages.Proceed)
             for arrival in arrivals:
-                arrival.payload.seek(0)
-                send_from(arrival.payload, channel, size)
+                send_whole(arrival.payload, channel, size)
             aggregated = channel.receive(messages.Aggregated)
             stored = StoredRelease(1, aggregated, attestation)
             board.archive.write_release(stored, lambda file: receive_into(file, channel, size))

@@ -1,20 +1,24 @@
 """A party's promises, synced to disk before they are sent, so a crash cannot make it break one."""
 
+import secrets
 from pathlib import Path
 from typing import Literal
 
 import msgspec
+from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
 from kanhe._base.errors import KanheError, ProtocolError
 from kanhe._base.files import write_file
 from kanhe._base.formats import load_stored
-from kanhe.protocol.encoding import Digest, Record
+from kanhe.federation.offer import Offer
+from kanhe.protocol.encoding import Digest, Record, digest
 
 
 class _Promise(Record, frozen=True):
     format: Literal[1]
     round: int
     parent: Digest
+    key: Digest
     contribution: Digest
     members: tuple[str, ...] | None = None
 
@@ -29,32 +33,40 @@ class Journal:
     def is_new(self) -> bool:
         return self._last is None
 
-    def promise(self, number: int, parent: bytes, contribution: bytes) -> None:
+    def promise(self, offer: Offer) -> None:
         """One contribution a round: the difference of two releases would expose a gradient."""
         last = self._last
-        if last is None or number > last.round:
-            self._write(_Promise(1, number, parent, contribution))
-        elif (number, parent) != (last.round, last.parent):
+        if last is None or offer.round > last.round:
+            key = secrets.token_bytes(32)
+            self._write(_Promise(1, offer.round, offer.parent, key, _digest(key, offer)))
+        elif (offer.round, offer.parent) != (last.round, last.parent):
             raise ProtocolError(
-                f"the coordinator asks for round {number} again, "
+                f"the coordinator asks for round {offer.round} again, "
                 f"but this party has already contributed to round {last.round}"
             )
-        elif contribution != last.contribution:
+        elif _digest(last.key, offer) != last.contribution:
             raise KanheError(
-                f"the gradient for round {number} is not the one sent before the restart, and "
+                f"the gradient for round {offer.round} is not the one sent before the restart, and "
                 "sending both could expose it. Resume with the same data, on the same machine"
             )
 
     def vote(self, members: tuple[str, ...]) -> None:
         """One set of members a round, for the same reason."""
-        assert self._last
-        if self._last.members is None:
-            self._write(msgspec.structs.replace(self._last, members=members))
-        elif self._last.members != members:
-            raise ProtocolError(
-                f"the coordinator proposes other members for round {self._last.round}"
-            )
+        last = self._last
+        assert last
+        if last.members is None:
+            self._write(msgspec.structs.replace(last, members=members))
+        elif last.members != members:
+            raise ProtocolError(f"the coordinator proposes other members for round {last.round}")
 
     def _write(self, promise: _Promise) -> None:
         write_file(self._path, msgspec.json.encode(promise))
         self._last = promise
+
+
+def _digest(key: bytes, offer: Offer) -> bytes:
+    """GMAC is several times as fast as SHA-256, and suffices while its key and tag stay here."""
+    cipher, step = AESGCM(key), 1 << 30
+    starts = range(0, len(offer.data), step)
+    tags = [cipher.encrypt(at.to_bytes(12), b"", offer.data[at : at + step]) for at in starts]
+    return digest("promise", tags, offer.tally)

@@ -1,15 +1,14 @@
 """A whole federation on this machine: every role in its own process, over real sockets."""
 
 import contextlib
-import importlib
 import logging
 import socket
 import subprocess
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from kanhe._base.children import end_child, start_child
+from kanhe._base.children import end_child, name_of, resolve, start_child
 from kanhe._base.errors import KanheError
 from kanhe._base.files import sole_use
 from kanhe._base.paths import private_directory
@@ -19,6 +18,7 @@ from kanhe.federation.coordinator import run_coordinator
 from kanhe.federation.gate import listen
 from kanhe.federation.identity import Identity
 from kanhe.federation.jobfile import load_job, new_job, save_job
+from kanhe.federation.learner import Learner
 from kanhe.federation.monitor import read_status
 from kanhe.federation.party import run_party
 from kanhe.protocol.job import Aggregation, Job, Plan, Timing
@@ -31,7 +31,7 @@ MODEL_NAME = "model"
 
 def run_locally(
     plan: Plan,
-    learner: str,
+    learner: Callable[[str], Learner],
     parties: Sequence[str],
     *,
     directory: Path | str,
@@ -40,15 +40,15 @@ def run_locally(
 ) -> Path:
     """Train with protection `simulated`, and return the first party's model file.
 
-    `learner` names a function ("module:name") that each party's process calls with its item of
-    `parties`. If `directory` holds an interrupted run, that run is resumed.
+    Each party's process calls `learner`, a function at the top level of a module or script, with
+    its item of `parties`. If `directory` holds an interrupted run, that run is resumed.
     """
     directory = private_directory(Path(directory))
     with sole_use(directory):
         job = local_job(plan, len(parties), directory, aggregation=aggregation)
         if earlier := read_status(directory / job.names[0]):
             _log.info("resuming an interrupted run, which had reached round %d", earlier.rounds)
-        with LocalFederation(job, directory, learner, parties) as federation:
+        with LocalFederation(job, directory, name_of(learner), parties) as federation:
             federation.start_all()
             federation.wait(progress)
     return directory / job.names[0] / MODEL_NAME
@@ -100,7 +100,7 @@ class LocalFederation:
             for role, listener in self._listeners.items()
         }
         self._learner = learner
-        self._arguments: Mapping[str, str] = dict(zip(job.names, parties, strict=True))
+        self._arguments = dict(zip(job.names, parties, strict=True))
 
     def __enter__(self) -> "LocalFederation":
         return self
@@ -161,8 +161,7 @@ def coordinator_process(folder: str, descriptor: str, enclave: str) -> None:
 
 
 def party_process(folder: str, address: str, learner: str, argument: str) -> None:
-    module, name = learner.split(":")
-    made = getattr(importlib.import_module(module), name)(argument)
+    made = resolve(learner)(argument)
     run_party(*_member(folder), made, out=Path(folder, MODEL_NAME), state=folder, address=address)
 
 

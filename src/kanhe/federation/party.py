@@ -14,7 +14,7 @@ from kanhe._base.paths import private_directory
 from kanhe._base.progress import Progress, silent
 from kanhe._base.text import printable
 from kanhe.attestation.verification import verify_enclave
-from kanhe.federation.dialer import Dialer
+from kanhe.federation.dialer import SILENCE_SECONDS, Dialer
 from kanhe.federation.identity import Identity
 from kanhe.federation.jobfile import state_directory
 from kanhe.federation.journal import Journal
@@ -101,16 +101,18 @@ class _Party:
         save_ledger(replica.ledger, ledger_path(out))
         write_file(out, model)
         with contextlib.suppress(JobHalted):  # The coordinator may rightly have left already.
-            self._persist(self._say_goodbye, _GOODBYE_SECONDS)
+            self._persist(self._say_goodbye, _GOODBYE_SECONDS, _GOODBYE_SECONDS)
         self._monitor.finished(f"finished: {outcome.stop_reason}")
         return outcome
 
-    def _persist(self, work: Callable[[Channel], None], patience: float) -> None:
+    def _persist(
+        self, work: Callable[[Channel], None], patience: float, silence: float = SILENCE_SECONDS
+    ) -> None:
         """Do `work`, on as many connections as it takes."""
         self._heard, pause = time.monotonic(), 0.05
         while True:
             try:
-                with self._connection() as channel:
+                with self._connection(silence) as channel:
                     pause = 0.05
                     return work(channel)
             except Disconnected as error:
@@ -122,8 +124,8 @@ class _Party:
                 pause = min(pause * 1.5, 5.0)
 
     @contextlib.contextmanager
-    def _connection(self) -> Iterator[Channel]:
-        channel = self._dialer.dial()
+    def _connection(self, silence: float) -> Iterator[Channel]:
+        channel = self._dialer.dial(silence)
         with channel.socket:
             try:
                 channel.send(messages.Hello(messages.PROTOCOL_VERSION, self._job.hash))
@@ -194,10 +196,10 @@ class _Party:
         replica = self._replica
         number, parent = replica.course.round, replica.ledger.head
         vector, tally = replica.course.report()
-        data = to_wire(self._job, vector)
-        self._journal.promise(number, parent, receipts.next_state(replica.state, data, tally))
+        offer = Offer(self._name, number, parent, replica.state, to_wire(self._job, vector), tally)
+        self._journal.promise(offer)
         self._heard = time.monotonic()
-        return Offer(self._name, number, parent, replica.state, data, tally)
+        return offer
 
     def _endorse(self, channel: Channel) -> None:
         job, ledger = self._job, self._replica.ledger

@@ -1,11 +1,46 @@
-"""Ciphertext between a socket and a file, in constant memory."""
+"""Ciphertext between sockets and files, in constant memory."""
 
+import contextlib
+import queue
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
 from typing import BinaryIO
 
-from kanhe._base.errors import KanheError
+from kanhe._base.errors import Disconnected, KanheError
 from kanhe.protocol.channel import Channel
 
 _CHUNK = 256 << 10
+
+
+class Spool:
+    """Nameless files in which contributions wait. Overwriting one is far faster than making one."""
+
+    def __init__(self, directory: Path) -> None:
+        self._directory = directory
+        self._spare: queue.SimpleQueue[BinaryIO] = queue.SimpleQueue()
+
+    def receive(self, channel: Channel, size: int) -> BinaryIO:
+        try:
+            file = self._spare.get_nowait()
+        except queue.Empty:
+            file = tempfile.TemporaryFile(dir=self._directory)  # noqa: SIM115
+        try:
+            file.seek(0)
+            receive_into(file, channel, size)
+            file.flush()
+        except BaseException:
+            with contextlib.suppress(OSError):
+                file.close()
+            raise
+        return file
+
+    def release(self, file: BinaryIO) -> None:
+        self._spare.put(file)
+
+    def close(self) -> None:
+        while not self._spare.empty():
+            self._spare.get().close()
 
 
 def receive_into(file: BinaryIO, channel: Channel, size: int) -> None:
@@ -16,10 +51,20 @@ def receive_into(file: BinaryIO, channel: Channel, size: int) -> None:
         file.write(chunk)
 
 
-def send_from(file: BinaryIO, channel: Channel, size: int) -> None:
+def chunks_of(file: BinaryIO, size: int) -> Iterator[memoryview]:
+    """Each is valid only until the next is drawn."""
     buffer = memoryview(bytearray(min(size, _CHUNK)))
     for start in range(0, size, _CHUNK):
         chunk = buffer[: size - start]
         if file.readinto(chunk) != len(chunk):  # type: ignore[attr-defined]
             raise KanheError(f"the coordinator's file {file.name} is cut short")
-        channel.write(chunk)
+        yield chunk
+
+
+def send_whole(file: BinaryIO, channel: Channel, size: int) -> None:
+    """Without a copy, which only a connection without TLS allows."""
+    try:
+        if size:
+            channel.socket.sendfile(file, 0, size)
+    except OSError as error:
+        raise Disconnected(str(error)) from None

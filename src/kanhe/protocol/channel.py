@@ -38,15 +38,18 @@ def split_address(address: str) -> tuple[str, int]:
 class Channel:
     def __init__(self, connection: socket.socket, limit: int) -> None:
         self.socket, self.limit = connection, limit
-        if connection.family in (socket.AF_INET, socket.AF_INET6):
+        self._is_tcp = connection.family in (socket.AF_INET, socket.AF_INET6)
+        if self._is_tcp:
             connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             connection.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
 
     def send(self, message: Message, payload: Iterable[memoryview] = ()) -> None:
         frame = msgspec.msgpack.encode(message)
+        self._cork(bool(payload))
         self.write(len(frame).to_bytes(4) + frame)
         for chunk in payload:
             self.write(chunk)
+        self._cork(False)
 
     def receive(self, *expected: type[M]) -> M:
         """The next message, which must be of an expected type. A `Refusal` raises `JobHalted`."""
@@ -84,6 +87,12 @@ class Channel:
                 filled += count
         except OSError as error:
             raise Disconnected(str(error)) from None
+
+    def _cork(self, corked: bool) -> None:
+        """Without this, Linux sends a packet and wakes the reader for each 16 KiB TLS record."""
+        if self._is_tcp and hasattr(socket, "TCP_CORK"):
+            with contextlib.suppress(OSError):  # A broken connection shows when it is written to.
+                self.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_CORK, corked)
 
     def _read(self, size: int) -> memoryview:
         self.read_into(view := memoryview(bytearray(size)))

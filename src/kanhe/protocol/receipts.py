@@ -1,7 +1,8 @@
 """The hash chain of rounds, and what parties sign about it."""
 
-import hashlib
 from collections.abc import Sequence
+
+from blake3 import blake3
 
 from kanhe.protocol.encoding import Digest, Record, canonical, digest
 from kanhe.protocol.job import Count, Job, Name
@@ -48,7 +49,8 @@ def first_state(job: Job) -> bytes:
 
 def next_state(state: bytes, update: memoryview, tally: Tally) -> bytes:
     """A running hash of all that was released. The coordinator never learns it."""
-    return digest("state", state, hashlib.sha256(update).digest(), tally)
+    # Everyone hashes every update, and with SHA-256 that took an eighth of a round.
+    return digest("state", state, blake3(update).digest(), tally)
 
 
 def commitment(state: bytes) -> bytes:

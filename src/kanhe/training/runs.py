@@ -115,9 +115,7 @@ def simulate(
         for each in paths
     ]
     arguments = [msgspec.json.encode(order).decode() for order in orders]
-    model = run_locally(
-        plan, f"{__name__}:_party", arguments, directory=directory, progress=progress
-    )
+    model = run_locally(plan, _party, arguments, directory=directory, progress=progress)
     write_file(job_path(out), (directory / "job.toml").read_bytes(), private=False)
     write_file(ledger_path(out), ledger_path(model).read_bytes(), private=False)
     write_file(out, model.read_bytes())
