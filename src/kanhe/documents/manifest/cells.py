@@ -27,7 +27,8 @@ def is_blank(cell: str) -> bool:
 
 
 def label(cell: str) -> bool:
-    word = re.sub(r"[.,]0*$", "", unicodedata.normalize("NFKC", cell).lower())
+    word = unicodedata.normalize("NFKC", cell).lower()
+    word = re.sub(r"(?<=^[01])([.,]0*)?(e\+0+)?$", "", word)
     if word not in _LABELS:
         raise ValueError("is not a label; use 0 for genuine, 1 for forged, or leave it empty")
     return _LABELS[word]

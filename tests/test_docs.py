@@ -1,0 +1,41 @@
+"""The docs say what the code does."""
+
+import re
+
+import kanhe
+from kanhe.documents.findings import RULES
+from tests.conftest import ROOT
+
+PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
+
+
+def test_every_finding_is_listed():
+    kanhe.Policy()  # Loads every kind, and so every rule.
+    rows = re.findall(
+        r"^\| `(\w+)` \| (\w+) \| (\w+) \| (.*) \| (.*) \|$",
+        (ROOT / "docs/findings.md").read_text(),
+        re.M,
+    )
+    expected = [
+        (r.code, r.severity, r.effect, r.english.format("…"), r.chinese.format("…"))
+        for r in RULES.values()
+    ]
+    assert sorted(rows) == sorted(expected)
+
+
+def test_the_example_policy_loads(tmp_path):
+    (example,) = re.findall(r"```toml\n(.*?)```", (ROOT / "docs/assessing.md").read_text(), re.S)
+    (tmp_path / "policy.toml").write_text(example)
+    assert kanhe.Policy.load(tmp_path / "policy.toml").effects["credit_code_invalid"] == "reject"
+
+
+def test_links_lead_somewhere_and_named_tests_exist():
+    tests = "".join(path.read_text() for path in ROOT.glob("tests/**/*.py"))
+    for page in PAGES:
+        text = page.read_text()
+        assert all(
+            (page.parent / link).exists() for link in re.findall(r"\]\((?!http|#)([^)#]+)", text)
+        ), page
+        assert [
+            name for name in re.findall(r"`(test_\w+)`", text) if f"def {name}(" not in tests
+        ] == []
