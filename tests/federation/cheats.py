@@ -3,7 +3,7 @@
 import msgspec
 from msgspec.structs import replace
 
-from kanhe.attestation import simulated
+from kanhe.attestation import quoting
 from kanhe.federation import attendant, local
 from kanhe.federation.identity import Identity
 from kanhe.protocol import messages, sealing
@@ -25,7 +25,7 @@ def _rewriting(kind, rewrite):
 
 
 def other_code(*arguments):
-    simulated.measurement = lambda: "0bad" * 16
+    quoting.source_measurement = lambda: "0bad" * 16
     local.enclave_process(*arguments)
 
 
@@ -45,7 +45,7 @@ forgets_rounds = _rewriting(messages.Welcome, lambda m: messages.Welcome(0))
 
 def replays_an_update(*arguments):
     release = attendant.Attendant._release
-    attendant.Attendant._release = lambda self, number: release(self, 1)
+    attendant.Attendant._release = lambda self, number, **_: release(self, 1)
     local.coordinator_process(*arguments)
 
 
@@ -53,14 +53,14 @@ def forges_an_update(folder, *arguments):
     """With the help of party-3, which knows the update's key, it sends an update of zeros."""
     helper = Identity.load(f"{folder}/../party-3/identity.key")
 
-    def release(self, number):
+    def release(self, number, **_):
         job, (stored, _) = self._board.job, self._board.archive.open_release(number)
         signed, wrapped = stored.aggregated.signed, stored.aggregated.wrapped
         context = sealing.context(job.hash, signed.instance, number, "", "down")
         plain = helper.keys.unwrap(wrapped["party-3"], context, "")
         key = msgspec.msgpack.decode(plain, type=messages.Secrets).key
         zeros = memoryview(bytes(4 * job.plan.model.parameters))
-        message = messages.Release(signed, wrapped[self._name], stored.attestation, number)
+        message = messages.Release(signed, wrapped[self._name], stored.keys, number)
         self._channel.send(message, sealing.seal(key, context, zeros))
 
     attendant.Attendant._release = release

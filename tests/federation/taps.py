@@ -7,7 +7,7 @@ import threading
 from pathlib import Path
 
 from kanhe._base import files
-from kanhe.federation import local, offer, replica
+from kanhe.federation import local, offer
 from kanhe.protocol import sealing
 from kanhe.protocol.channel import Channel
 
@@ -89,7 +89,7 @@ def party(folder, *arguments):
     def tapped_offer(self, *rest):
         if self.round > 1:  # The first state is a hash of the job, which is no secret.
             keep("state", self.state)
-        keep("loss", replica.msgspec.msgpack.encode(self.tally.loss or self.tally.validation_loss))
+        keep("loss", offer.msgspec.msgpack.encode(self.tally.loss or self.tally.validation_loss))
         return sealed_offer(self, *rest)
 
     sealing.seal, sealing.unseal, offer.Offer.seal = tapped_seal, tapped_unseal, tapped_offer

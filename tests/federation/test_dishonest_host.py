@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from kanhe.attestation import simulated
+from kanhe.attestation import quoting
 from tests.federation.support import last_words, make_plan, model_of, wait_for_round
 
 
@@ -56,8 +56,8 @@ def test_a_restarted_party_cannot_be_rolled_back(federation):
 
 
 def test_one_byte_of_the_enclave_s_code_changes_the_measurement(tmp_path):
-    package = shutil.copytree(simulated.Path(simulated.__file__).parents[1], tmp_path / "kanhe")
-    assert simulated.measurement.__wrapped__(package) == simulated.measurement()
+    package = shutil.copytree(quoting.PACKAGE, tmp_path / "kanhe")
+    assert quoting.source_measurement.__wrapped__(package) == quoting.source_measurement()
     with (package / "enclave" / "rounds.py").open("a") as source:
         source.write(" ")
-    assert simulated.measurement.__wrapped__(package) != simulated.measurement()
+    assert quoting.source_measurement.__wrapped__(package) != quoting.source_measurement()

@@ -9,10 +9,10 @@ from msgspec.structs import replace
 from kanhe._base.children import end_child, start_child
 from kanhe._base.errors import JobHalted
 from kanhe.federation import Aggregation, Identity
-from kanhe.federation.gate import listen
 from kanhe.protocol import messages, sealing
 from kanhe.protocol.channel import Channel, payload_size
 from kanhe.protocol.receipts import Tally
+from kanhe.protocol.transport import listen
 from tests.federation.learners import PARAMETERS
 from tests.federation.support import Cast, request_of
 

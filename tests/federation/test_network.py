@@ -13,11 +13,10 @@ import pytest
 from kanhe._base.errors import Disconnected, JobHalted
 from kanhe.federation import Identity, audit, run_party
 from kanhe.federation.dialer import Dialer
-from kanhe.federation.gate import listen
 from kanhe.federation.tls import RosterTls
 from kanhe.protocol import messages
-from kanhe.protocol.channel import split_address
 from kanhe.protocol.job import Member
+from kanhe.protocol.transport import listen, split_address
 from tests.federation.learners import Quadratic
 from tests.federation.support import eventually, model_of, status_of
 

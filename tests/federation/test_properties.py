@@ -11,16 +11,15 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from kanhe._base.errors import KanheError, ProtocolError
-from kanhe.attestation import simulated
 from kanhe.enclave.rounds import Instance
-from kanhe.federation import Aggregation, Stop
+from kanhe.federation import Aggregation
 from kanhe.protocol import messages, sealing
 from kanhe.protocol.channel import Channel
 from kanhe.protocol.receipts import Tally
 from kanhe.protocol.stopping import stop_reason
 from kanhe.protocol.vectors import from_wire, to_wire
 from tests.documents.test_properties import EDITS, edited
-from tests.federation.support import Cast, request_of
+from tests.federation.support import Cast, make_plan, request_of
 
 CAST = Cast(5, quorum=4)
 PICKS = st.lists(st.integers(0, 40), max_size=7) | st.sampled_from(
@@ -37,7 +36,7 @@ def test_no_delivery_of_messages_gives_a_round_two_values(attempts):
     The parties are honest: they move on after a release, and sign one set of members a round.
     """
     job = CAST.job
-    enclaves = [Instance(job, simulated) for _ in range(2)]
+    enclaves = [Instance(job) for _ in range(2)]
     keys = [each.attest(bytes(32)).keys for each in enclaves]
     head, seen, signed, released, votes = (1, job.hash), [], {}, {}, {}
     for which, picks in attempts:
@@ -134,5 +133,5 @@ def test_bfloat16_rounds_as_torch_does(bits):
 def test_patience_ends_training_that_many_rounds_after_the_best(losses, patience):
     history = [Tally(1, 9, 2, 2 * loss, ()) for loss in losses]
     since_best = len(losses) - 1 - losses.index(min(losses))
-    reason = stop_reason(Stop(max_rounds=99, patience=patience, min_improvement=0), history)
+    reason = stop_reason(make_plan(8, 99, patience=patience, min_improvement=0), history)
     assert (reason is not None) == (since_best >= patience)

@@ -1,25 +1,31 @@
-"""What every platform offers: evidence inside the enclave, and its check at a party."""
+"""What each platform's file offers a verifier."""
 
-import hashlib
-from typing import NamedTuple, Protocol
+import datetime
+from collections.abc import Sequence
+from typing import Protocol
 
-from kanhe.protocol.encoding import canonical
-from kanhe.protocol.keys import PublicKeys
+import msgspec
 
 
-class Claims(NamedTuple):
+class Claims(msgspec.Struct, frozen=True):
     measurement: str
     report_data: bytes
+    details: dict[str, str | int | bool] = {}
+    traits: tuple[str, ...] = ()
+    """Normal on cloud hosts, so they are refused only where a job forbids them."""
+    unchecked: dict[str, str] = {}
+    """What verifying did not cover, and why."""
 
 
 class Platform(Protocol):
-    def quote(self, report_data: bytes) -> bytes:
-        """Evidence that this code, running here, chose `report_data`."""
+    def claims(self, evidence: bytes) -> Claims:
+        """What `evidence` says, with nothing verified."""
 
-    def verify(self, evidence: bytes) -> Claims:
-        """What `evidence` proves. Raises `AttestationError` if it proves nothing."""
-
-
-def report_data(keys: PublicKeys, job: bytes, nonce: bytes) -> bytes:
-    """64 bytes, the room that hardware reports have. Two parts let a refusal name its cause."""
-    return job + hashlib.sha256(canonical("report data", keys, nonce)).digest()
+    def verify(
+        self,
+        evidence: bytes,
+        endorsements: Sequence[bytes],
+        at: datetime.datetime,
+        min_tcb: str | None,
+    ) -> Claims:
+        """What `evidence` proves. Raises `AttestationError` unless the platform is sound."""

@@ -10,12 +10,14 @@ import typer
 from kanhe._base.errors import KanheError, UsageError
 from kanhe.cli import (
     assess,
+    attest,
     audit,
     coordinator,
     demo,
     enclave,
     evaluate,
     identity,
+    image,
     job,
     party,
     simulate,
@@ -45,7 +47,8 @@ for _module in (
     audit,
 ):
     app.command(_module.__name__.rpartition(".")[2])(_module.command)
-app.add_typer(job.app, name="job")
+for _name, _group in (("job", job), ("attest", attest), ("image", image)):
+    app.add_typer(_group.app, name=_name)
 
 
 def _show_version(wanted: bool) -> None:

@@ -1,14 +1,15 @@
 """Options that several commands share."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from kanhe._base.errors import KanheError
+from kanhe._base.errors import KanheError, UsageError
 from kanhe.cli._output import say, start_logging
 
 if TYPE_CHECKING:
+    from kanhe.protocol.job import Hardware
     from kanhe.training.runs import Trained
 
 Manifest = Annotated[Path, typer.Argument(help="A manifest, as CSV or xlsx.", readable=False)]
@@ -33,6 +34,40 @@ LogJson = Annotated[bool, typer.Option("--log-json", help="Log one JSON object a
 Metrics = Annotated[
     str | None, typer.Option(metavar="HOST:PORT", help="Serve Prometheus metrics here.")
 ]
+Endorsements = Annotated[
+    list[Path] | None,
+    typer.Option(
+        "--endorsement", help="A certificate, revocation list or TDX collateral. May be repeated."
+    ),
+]
+MinTcb = Annotated[
+    str | None,
+    typer.Option(help="sev-snp: BOOTLOADER,TEE,SNP,MICROCODE. tdx: Intel's evaluation number."),
+]
+Forbid = Annotated[
+    list[str] | None, typer.Option(help="dynamic_platform, cached_keys or smt. May be repeated.")
+]
+Epsilon = Annotated[float | None, typer.Option(help="Give each merchant differential privacy.")]
+Delta = Annotated[float, typer.Option(help="With --epsilon.")]
+Aggregator = Annotated[
+    Literal["mean", "trimmed_mean", "multi_krum"],
+    typer.Option(help="How the enclave combines gradients."),
+]
+Tolerate = Annotated[
+    int, typer.Option(min=0, help="Poisoning parties that a robust aggregator withstands.")
+]
+ClipNorm = Annotated[float | None, typer.Option(help="The greatest length of a party's gradient.")]
+
+
+def hardware_rules(min_tcb: str | None, forbid: list[str] | None) -> "Hardware":
+    import msgspec
+
+    from kanhe.protocol.job import Hardware
+
+    try:
+        return msgspec.convert({"min_tcb": min_tcb, "forbid": forbid or ()}, Hardware)
+    except msgspec.ValidationError as error:
+        raise UsageError(f"--forbid or --min-tcb is not valid: {error}") from None
 
 
 def plan_options(
@@ -54,7 +89,7 @@ def start_operating(log_json: bool, metrics: str | None) -> None:
     if metrics:
         from prometheus_client import start_http_server
 
-        from kanhe.protocol.channel import split_address
+        from kanhe.protocol.transport import split_address
 
         host, port = split_address(metrics)
         try:
@@ -65,10 +100,10 @@ def start_operating(log_json: bool, metrics: str | None) -> None:
 
 def finish_training(trained: "Trained") -> None:
     card = trained.card
-    print(f"Wrote {trained.path} after {len(card.training_loss)} rounds: {card.stop_reason}.")
+    print(f"Wrote {trained.path} after {card.rounds} rounds: {card.stop_reason}.")
     if card.federated and card.federated.protection == "simulated":
         print("The enclave was simulated: an ordinary process, which its host could read.")
     if not (card.calibration.genuine and card.calibration.forged):
-        say("The risk is not calibrated: the held-out merchants lack one of the two labels.")
+        say("The risk is not calibrated: too few held-out merchants have one of the two labels.")
     if trained.errors:
         raise KanheError(f"{len(trained.errors)} of the submissions had errors and were left out")

@@ -19,7 +19,8 @@ def command(
     ledger = audit(job, model, receipts)
     print(f"{model} came from job {job.hash.hex()}.")
     print(f"Receipts:    {len(ledger.receipts)}, unbroken, ending in {ledger.head.hex()}")
-    print(f"Enclave:     {len(ledger.attestations)} instance(s) of approved code")
+    signers = f"{len(ledger.attestations)} {job.protection} enclave instance(s) of approved code"
+    print(f"Signed by:   {'every party' if job.protection == 'masked' else signers}")
     print(f"Endorsed by: {', '.join(ledger.endorsements)}")
     if job.protection == "simulated":
         print("The enclave was simulated, so no hardware vouches for its code.")

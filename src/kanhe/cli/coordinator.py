@@ -14,7 +14,8 @@ def command(
     listen: Annotated[
         str | None, typer.Option(metavar="HOST:PORT", help="[default: the port in the job]")
     ] = None,
-    enclave: Annotated[str, typer.Option(help="The enclave's address.")] = DEFAULT_ADDRESS,
+    enclave: Annotated[str, typer.Option(help="HOST:PORT or vsock:CID:PORT.")] = DEFAULT_ADDRESS,
+    endorsement: options.Endorsements = None,
     key: options.Key = None,
     state: options.State = None,
     log_json: options.LogJson = False,
@@ -25,13 +26,23 @@ def command(
     from kanhe.federation.coordinator import run_coordinator
     from kanhe.federation.identity import Identity
     from kanhe.federation.jobfile import load_job
+    from kanhe.protocol import transport
 
     options.start_operating(log_json, metrics)
     job, identity = load_job(job_file), Identity.load(key)
     bars = sys.stderr.isatty() and not log_json
-    with gate.listen(listen or gate.usual_address(job)) as listener, showing_progress() as progress:
+    with (
+        transport.listen(listen or gate.usual_address(job)) as listener,
+        showing_progress() as progress,
+    ):
         shown = progress if bars else silent
         ledger = run_coordinator(
-            job, identity, listener=listener, enclave=enclave, state=state, progress=shown
+            job,
+            identity,
+            listener=listener,
+            enclave=enclave,
+            endorsements=endorsement or (),
+            state=state,
+            progress=shown,
         )
     print(f"The job ended with receipt {ledger.head.hex()}.")

@@ -17,16 +17,14 @@ def command(
     log_json: options.LogJson = False,
 ) -> None:
     """Run a simulated enclave, until stopped. This machine's administrator can read it."""
-    from kanhe.attestation import simulated
+    from kanhe.attestation.quoting import source_measurement
     from kanhe.enclave.server import serve
-    from kanhe.federation import gate
+    from kanhe.protocol import transport
 
     if measurement:
-        print(simulated.measurement())
+        print(source_measurement())
         return
     options.start_operating(log_json, None)
-    with gate.listen(listen) as listener:
-        logging.getLogger("kanhe").info(
-            "simulated enclave %s on %s", simulated.measurement(), listen
-        )
+    with transport.listen(listen) as listener:
+        logging.getLogger("kanhe").info("simulated enclave %s on %s", source_measurement(), listen)
         serve(listener, "simulated")

@@ -1,6 +1,6 @@
 import time
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -16,7 +16,10 @@ def create(
     parties: Annotated[list[Path], typer.Argument(help="Each party's public identity file.")],
     coordinator: Annotated[Path, typer.Option(help="The coordinator's public identity file.")],
     address: Annotated[str, typer.Option(metavar="HOST:PORT", help="Where the parties dial.")],
-    protection: Annotated[str, typer.Option(help="What guards the gradients: simulated.")],
+    protection: Annotated[
+        Literal["nitro", "tdx", "sev-snp", "masked", "simulated"],
+        typer.Option(help="What guards the gradients."),
+    ],
     out: Annotated[Path, typer.Option(help="The job file to write.")] = Path("job.toml"),
     measurement: Annotated[
         list[str] | None, typer.Option(help="Enclave code to allow. May be repeated.")
@@ -28,6 +31,13 @@ def create(
     target_loss: options.TargetLoss = None,
     patience: options.Patience = None,
     local_steps: options.LocalSteps = 1,
+    min_tcb: options.MinTcb = None,
+    forbid: options.Forbid = None,
+    epsilon: options.Epsilon = None,
+    delta: options.Delta = 1e-5,
+    aggregator: options.Aggregator = "mean",
+    tolerate: options.Tolerate = 0,
+    clip_norm: options.ClipNorm = None,
     seed: options.Seed = 0,
     start: options.Start = None,
 ) -> None:
@@ -36,19 +46,23 @@ def create(
     from kanhe.federation.approval import describe
     from kanhe.federation.identity import load_member
     from kanhe.federation.jobfile import new_job, save_job
+    from kanhe.protocol.job import Aggregation
+    from kanhe.training.recipe import aggregation_for
     from kanhe.training.runs import make_plan
 
     if out.exists():
         raise UsageError(f"{out} exists, and a running job needs its file; choose another --out")
     plan = options.plan_options(rounds, target_loss, patience, local_steps)
     job = new_job(
-        make_plan(seed=seed, start=start, **plan),
+        make_plan(seed=seed, start=start, epsilon=epsilon, delta=delta, **plan),
         coordinator=load_member(coordinator),
         parties=[load_member(path) for path in parties],
         address=address,
         protection=protection,
         measurements=[each.lower() for each in measurement or ()],
         quorum=quorum,
+        aggregation=aggregation_for(protection, Aggregation(aggregator, tolerate, clip_norm)),
+        hardware=options.hardware_rules(min_tcb, forbid),
     )
     save_job(job, out)
     print(f"{describe(job)}\n\nWrote {out}. Send it to every member.")

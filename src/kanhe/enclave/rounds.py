@@ -7,8 +7,10 @@ from collections.abc import Callable, Iterator, Sequence
 import msgspec
 
 from kanhe._base.errors import ProtocolError
-from kanhe.attestation.platform import Platform, report_data
+from kanhe.attestation.quoting import quote, report_data
 from kanhe.enclave.mean import WeightedMean
+from kanhe.enclave.multi_krum import MultiKrum
+from kanhe.enclave.trimmed_mean import TrimmedMean
 from kanhe.protocol import receipts, sealing
 from kanhe.protocol.job import Job
 from kanhe.protocol.keys import PrivateKeys
@@ -18,22 +20,30 @@ from kanhe.protocol.vectors import Vector, from_wire, to_wire, wire_buffer
 
 # Within these bounds no weighted sum overflows, and no division by the total weight does.
 _LARGEST, _SMALLEST_WEIGHT = 1e15, 1e-15
+_METHODS: dict[str, type[WeightedMean | TrimmedMean | MultiKrum]] = {
+    "mean": WeightedMean,
+    "trimmed_mean": TrimmedMean,
+    "multi_krum": MultiKrum,
+}
 
 
 class Instance:
     """One run of the enclave for one job. Its keys die with it, and it stores nothing."""
 
-    def __init__(self, job: Job, platform: Platform) -> None:
-        self._job, self._platform = job, platform
+    def __init__(self, job: Job) -> None:
+        self._job = job
         self._keys = PrivateKeys.generate()
         self._id = self._keys.public.fingerprint
         self._last: Receipt | None = None
         self._incoming = wire_buffer(job)
-        self._mean = WeightedMean(job.aggregation, job.plan.model.parameters)
+        self._aggregator = _METHODS[job.aggregation.method](
+            job.aggregation, job.plan.model.parameters
+        )
 
     def attest(self, nonce: bytes) -> Attestation:
-        evidence = self._platform.quote(report_data(self._keys.public, self._job.hash, nonce))
-        return Attestation(self._keys.public, nonce, evidence)
+        data = report_data(self._keys.public, self._job.hash, nonce)
+        evidence, *endorsements = quote(self._job.protection, data)
+        return Attestation(self._keys.public, nonce, evidence, tuple(endorsements))
 
     def admit(self, request: Aggregate) -> None:
         """Raise unless a quorum of the roster signed for the same, next round."""
@@ -70,7 +80,7 @@ class Instance:
         states = Counter(secrets.state for secrets in opened.values() if secrets)
         state = max(states, key=states.__getitem__, default=b"")
         read_into = open_payloads()
-        self._mean.reset()
+        self._aggregator.reset()
         accepted: dict[str, Tally] = {}
         for contribution in request.contributions:
             secrets = opened[contribution.party]
@@ -78,14 +88,14 @@ class Instance:
             if secrets and secrets.state == state and self._is_sound(secrets.tally, vector, first):
                 accepted[contribution.party] = secrets.tally
                 if vector is not None:
-                    self._mean.add(vector, secrets.tally.weight)
+                    self._aggregator.add(vector, secrets.tally.weight)
         refused = tuple(name for name in opened if name not in accepted)
         if len(accepted) < self._job.needed:
             raise ProtocolError(
                 f"round {first.round} has no quorum: what {', '.join(refused)} sent is not "
                 "finite, is misshapen or starts from another state"
             )
-        update = memoryview(b"") if first.closing else to_wire(self._job, self._mean.result())
+        update = memoryview(b"") if first.closing else to_wire(self._job, self._aggregator.result())
         tally = _sum_of(list(accepted.values()))
         commitment = receipts.commitment(receipts.next_state(state, update, tally))
         self._last = Receipt(

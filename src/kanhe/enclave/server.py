@@ -7,7 +7,6 @@ from collections.abc import Callable
 from typing import NoReturn
 
 from kanhe._base.errors import Disconnected, KanheError, ProtocolError
-from kanhe.attestation.verification import PLATFORMS
 from kanhe.enclave.rounds import Instance
 from kanhe.protocol.channel import Channel, frame_limit
 from kanhe.protocol.messages import PROTOCOL_VERSION, Aggregate, Challenge, Proceed, Start
@@ -41,7 +40,7 @@ def _run_instance(channel: Channel, protection: str) -> NoReturn:
         raise ProtocolError(f"it speaks protocol version {PROTOCOL_VERSION}, not {start.version}")
     if start.job.protection != protection:
         raise ProtocolError(f"it offers {protection}, and the job needs {start.job.protection}")
-    instance = Instance(start.job, PLATFORMS[protection])
+    instance = Instance(start.job)
     channel.socket.settimeout(None)
     channel.limit = frame_limit(start.job)
     _log.info("new instance for job %s", start.job.hash.hex())

@@ -19,7 +19,9 @@ if TYPE_CHECKING:
     from kanhe.federation.learner import describe_model as describe_model
     from kanhe.federation.local import run_locally as run_locally
     from kanhe.federation.party import run_party as run_party
+    from kanhe.federation.privacy.accounting import with_privacy as with_privacy
     from kanhe.protocol.job import Aggregation as Aggregation
+    from kanhe.protocol.job import Hardware as Hardware
     from kanhe.protocol.job import Optimiser as Optimiser
     from kanhe.protocol.job import Plan as Plan
     from kanhe.protocol.job import Stop as Stop
@@ -30,10 +32,13 @@ _MODULES = {
     "run_coordinator": ".coordinator",
     "run_locally": ".local",
     "run_party": ".party",
+    "with_privacy": ".privacy.accounting",
     **dict.fromkeys(("Identity", "load_member"), ".identity"),
     **dict.fromkeys(("load_job", "new_job", "save_job"), ".jobfile"),
     **dict.fromkeys(("Gradient", "Learner", "Outcome", "Validation", "describe_model"), ".learner"),
-    **dict.fromkeys(("Aggregation", "Optimiser", "Plan", "Stop", "Timing"), "kanhe.protocol.job"),
+    **dict.fromkeys(
+        ("Aggregation", "Hardware", "Optimiser", "Plan", "Stop", "Timing"), "kanhe.protocol.job"
+    ),
 }
 __all__ = sorted(_MODULES)
 __getattr__ = lazy(__name__, _MODULES)

@@ -7,9 +7,21 @@ from kanhe._base.errors import KanheError, UsageError
 from kanhe._base.files import write_file
 from kanhe._base.paths import private_directory
 from kanhe.federation.identity import short_fingerprint
+from kanhe.federation.privacy.accounting import check_budget
 from kanhe.protocol.job import Job
 
+_HARDWARE = (
+    "Only the approved code, in {}. This machine checks the vendor's evidence before it sends "
+    "anything. You trust {} and that code, but not the coordinator or its operator."
+)
 PROTECTIONS = {
+    "nitro": _HARDWARE.format("an AWS Nitro Enclave", "AWS"),
+    "tdx": _HARDWARE.format("an Intel TDX trust domain", "Intel"),
+    "sev-snp": _HARDWARE.format("an AMD SEV-SNP guest", "AMD"),
+    "masked": (
+        "Nobody: it is masked, and the masks cancel only in the sum. So nobody can check it, "
+        "and there is NO DEFENCE against a party that poisons the model."
+    ),
     "simulated": (
         "The coordinator's process sees only ciphertext. But the enclave is SIMULATED: it is an "
         "ordinary process, so whoever controls its machine can read your gradients. Use this for "
@@ -35,7 +47,7 @@ def describe(job: Job) -> str:
             ["With two parties in a sum, each can work out the other's gradient."]
             * (job.needed == 2)
         ),
-        "A model can reveal something of the data that it was trained on.",
+        _privacy(job),
     ]
     sections = {
         "Who takes part (compare each fingerprint with its owner)": [
@@ -49,7 +61,8 @@ def describe(job: Job) -> str:
             "At the end, encrypted: counts from your held-out data.",
         ],
         "Who can read it": readers,
-        "Enclave code that is allowed": list(job.measurements),
+        "Enclave code that is allowed": list(job.measurements) or ["There is no enclave."],
+        "Against poisoning": [_defence(job)],
         "When training stops": _stops(job),
     }
     parts = [
@@ -62,6 +75,7 @@ def ensure_approved(
     job: Job, directory: Path, approved_hash: str | None, ask: Callable[[], bool] | None
 ) -> None:
     """Raise unless the job is approved: by hash, through `ask`, or on an earlier run."""
+    check_budget(job.plan)
     record = directory / f"approved-{job.hash.hex()}"
     if approved_hash is not None:
         if approved_hash.strip().lower() != job.hash.hex():
@@ -73,6 +87,27 @@ def ensure_approved(
             raise KanheError("the job was not approved, and nothing was sent")
     private_directory(directory)
     write_file(record, b"")
+
+
+def _privacy(job: Job) -> str:
+    if (privacy := job.plan.privacy) is None:
+        return (
+            "There is no differential privacy: sums and models can reveal something of their data."
+        )
+    return (
+        f"Each merchant has differential privacy, with epsilon {privacy.epsilon:g} and delta "
+        f"{privacy.delta:g} for the whole job. Counts have noise added, and no loss is sent."
+    )
+
+
+def _defence(job: Job) -> str:
+    rules = job.aggregation
+    if job.protection == "masked":
+        return "Nothing."
+    if rules.tolerate:
+        return f"The update withstands {rules.tolerate} poisoning parties ({rules.method})."
+    clipped = f" It clips each to length {rules.clip_norm:g}." if rules.clip_norm else ""
+    return f"The enclave refuses gradients that are not finite.{clipped} A party can still bias it."
 
 
 def _stops(job: Job) -> list[str]:

@@ -13,7 +13,7 @@ from kanhe._base.formats import decode_stored, load_stored
 from kanhe.federation.ledger import Ledger
 from kanhe.protocol.encoding import Record
 from kanhe.protocol.job import Job
-from kanhe.protocol.messages import Aggregated, Attestation
+from kanhe.protocol.messages import Aggregated, Attestation, Epoch
 
 
 class StoredRelease(Record, frozen=True):
@@ -21,7 +21,7 @@ class StoredRelease(Record, frozen=True):
 
     format: Literal[1]
     aggregated: Aggregated
-    attestation: Attestation
+    keys: Attestation | Epoch
 
 
 class _State(msgspec.Struct, forbid_unknown_fields=True):
@@ -50,7 +50,7 @@ class Archive:
         while self._release_path(self.released + 1).exists():
             stored, file = self.open_release(self.released + 1)
             file.close()
-            self.ledger.append(stored.aggregated.signed, stored.attestation)
+            self.ledger.append(stored.aggregated.signed, stored.keys)
         self._pruned = 0
 
     @property
@@ -68,7 +68,7 @@ class Archive:
         self.save()
 
     def write_release(
-        self, stored: StoredRelease, write_update: Callable[[BinaryIO], None]
+        self, stored: StoredRelease, write_update: Callable[[BinaryIO], object]
     ) -> None:
         header = msgspec.msgpack.encode(stored)
         with atomic_file(self._release_path(stored.aggregated.signed.receipt.round)) as file:

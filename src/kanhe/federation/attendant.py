@@ -8,15 +8,17 @@ from typing import TypeVar
 from kanhe._base.errors import Disconnected, JobHalted, KanheError, ProtocolError
 from kanhe.federation.board import HEARTBEAT_SECONDS, Arrival, Board
 from kanhe.federation.enclave_link import EnclaveLink
+from kanhe.federation.masked.arithmetic import tally_size
+from kanhe.federation.masked.summing import Summing
 from kanhe.federation.spool import chunks_of
 from kanhe.protocol import messages
 from kanhe.protocol.channel import Channel, payload_size
+from kanhe.protocol.receipts import receipt_statement
 
 T = TypeVar("T")
 M = TypeVar("M", bound=messages.Message)
 _log = logging.getLogger(__name__)
 _REQUESTS = (
-    messages.Challenge,
     messages.Contribution,
     messages.Fetch,
     messages.Checkpointed,
@@ -26,8 +28,10 @@ _REQUESTS = (
 
 
 class Attendant:
-    def __init__(self, name: str, channel: Channel, board: Board, enclave: EnclaveLink) -> None:
-        self._name, self._channel, self._board, self._enclave = name, channel, board, enclave
+    def __init__(
+        self, name: str, channel: Channel, board: Board, combiner: EnclaveLink | Summing
+    ) -> None:
+        self._name, self._channel, self._board, self._combiner = name, channel, board, combiner
 
     def run(self) -> None:
         try:
@@ -57,10 +61,13 @@ class Attendant:
         with board.lock:
             board.parting_words.pop(self._name, None)
         self._channel.send(messages.Welcome(board.archive.released))
+        first_step = messages.KeyOffer if board.job.protection == "masked" else messages.Challenge
         while True:
-            match self._receive(*_REQUESTS):
+            match self._receive(first_step, *_REQUESTS):
                 case messages.Challenge() as challenge:
                     self._attest(challenge)
+                case messages.KeyOffer() as offer:
+                    self._exchange_keys(offer)
                 case messages.Contribution() as contribution:
                     self._take(contribution)
                 case messages.Fetch(number):
@@ -75,10 +82,11 @@ class Attendant:
                     return self._depart()
 
     def _attest(self, challenge: messages.Challenge) -> None:
+        assert isinstance(self._combiner, EnclaveLink)
         spoken = time.monotonic()
         while True:
             try:
-                attestation = self._enclave.attest(challenge)
+                attestation = self._combiner.attest(challenge)
             except Disconnected:
                 self._board.wait(lambda: None, 0.1)
             except ProtocolError as error:  # The enclave's fault, not this party's.
@@ -88,6 +96,12 @@ class Attendant:
             if time.monotonic() - spoken > HEARTBEAT_SECONDS:
                 self._channel.send(messages.Waiting(self._board.hold_up()))
                 spoken = time.monotonic()
+
+    def _exchange_keys(self, offer: messages.KeyOffer) -> None:
+        summing = self._combiner
+        assert isinstance(summing, Summing)
+        summing.offer(self._name, offer)
+        self._channel.send(self._await(lambda: summing.epoch))
 
     def _take(self, contribution: messages.Contribution) -> None:
         board, name, number = self._board, self._name, contribution.round
@@ -99,26 +113,47 @@ class Attendant:
             raise
         board.arrive(Arrival(contribution, payload))
 
-        def next_step() -> messages.Message | None:
+        def next_step() -> tuple[messages.Message, memoryview | None] | None:
             if board.archive.released >= number:
-                return messages.Fetch(number)
+                return messages.Fetch(number), None
             if board.instance != contribution.instance:
-                return messages.EnclaveChanged()
-            proposal = board.archive.proposal or ()
-            asked = name in proposal and name not in board.votes
-            return messages.Proposal(proposal) if asked else None
+                return messages.KeysChanged(), None
+            if name in (proposal := board.archive.proposal or ()) and name not in board.votes:
+                return messages.Proposal(proposal), None
+            return None if name in board.cosignatures else board.masked_sum
 
-        while isinstance(step := self._await(next_step), messages.Proposal):
-            self._channel.send(step)
-            vote = self._receive(messages.Vote)
-            with board.lock:
-                if board.archive.released < number:
-                    board.votes[name] = vote.signature
-                    board.changed()
-        if isinstance(step, messages.Fetch):
-            self._release(number)
-        else:
-            self._channel.send(step)
+        has_update = False
+        while not isinstance((step := self._await(next_step))[0], messages.Fetch):
+            self._channel.send(step[0], [step[1]] if step[1] else ())
+            if isinstance(step[0], messages.KeysChanged):
+                return
+            has_update = isinstance(step[0], messages.MaskedSum)
+            self._note_answer(contribution, messages.Cosignature if has_update else messages.Vote)
+        self._release(number, with_update=not has_update)
+
+    def _note_answer(
+        self, contribution: messages.Contribution, kind: type[messages.Vote | messages.Cosignature]
+    ) -> None:
+        board, answer = self._board, self._receive(kind)
+        if isinstance(answer, messages.Cosignature):
+            statement = receipt_statement(board.job, answer.receipt)
+            board.job.keys_of(self._name).verify(answer.signature, statement, "its receipt")
+            if (answer.receipt.round, answer.receipt.parent) != (
+                contribution.round,
+                contribution.parent,
+            ):
+                raise ProtocolError("it signed a receipt for another round")
+        with board.lock:
+            if (board.archive.released + 1, board.instance) != (
+                contribution.round,
+                contribution.instance,
+            ):
+                return
+            if isinstance(answer, messages.Cosignature):
+                board.cosignatures[self._name] = answer
+            else:
+                board.votes[self._name] = answer.signature
+            board.changed()
 
     def _check(self, contribution: messages.Contribution) -> None:
         """The enclave checks too, but its refusal would stop the job for everyone."""
@@ -129,22 +164,26 @@ class Attendant:
             released, head = archive.released, archive.ledger.head
         if contribution.party != self._name:
             raise ProtocolError("its contribution names another party")
+        if job.protection == "masked" and len(contribution.wrapped) != tally_size(
+            job, contribution.closing
+        ):
+            raise ProtocolError("its masked tally is misshapen")
         if contribution.round > released and contribution.parent != head:
             raise ProtocolError(
                 f"it is at round {contribution.round}, which does not follow "
                 f"the coordinator's round {released}; has the coordinator lost its state?"
             )
 
-    def _release(self, number: int) -> None:
+    def _release(self, number: int, with_update: bool = True) -> None:
         archive = self._board.archive
         if number > archive.released:
             raise ProtocolError(f"round {number} has not been released")
         stored, file = archive.open_release(number)
         with file:
             signed, wrapped = stored.aggregated.signed, stored.aggregated.wrapped[self._name]
-            release = messages.Release(signed, wrapped, stored.attestation, archive.released)
+            release = messages.Release(signed, wrapped, stored.keys, archive.released)
             size = payload_size(self._board.job, signed.receipt.closing)
-            self._channel.send(release, chunks_of(file, size))
+            self._channel.send(release, chunks_of(file, size) if with_update else ())
 
     def _endorse(self, endorsement: messages.Endorsement) -> None:
         board, ledger = self._board, self._board.archive.ledger

@@ -17,8 +17,7 @@ def audit(job: Job, model: Path | str, receipts: Path | str | None = None) -> Le
         raise ProtocolError("the receipts are from another job")
     checked = Ledger(1, job.hash, endorsements=claimed.endorsements)
     for signed in claimed.receipts:
-        if (attestation := claimed.attestations.get(signed.instance)) is None:
-            raise ProtocolError(f"the evidence for round {signed.receipt.round} is missing")
+        attestation = claimed.attestations.get(signed.instance)
         checked.check_next(job, signed, attestation)
         checked.append(signed, attestation)
     checked.check_endorsed(job, model_digest)

@@ -2,14 +2,14 @@
 
 import threading
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from typing import BinaryIO, NamedTuple, TypeVar
 
 from kanhe._base.errors import JobHalted
 from kanhe.federation.archive import Archive
 from kanhe.federation.spool import Spool
 from kanhe.protocol.job import Job
-from kanhe.protocol.messages import Contribution
+from kanhe.protocol.messages import Contribution, Cosignature, MaskedSum
 
 T = TypeVar("T")
 
@@ -31,6 +31,8 @@ class Board:
         self.instance: bytes | None = None
         self.arrivals: dict[str, Arrival] = {}
         self.votes: dict[str, bytes] = {}
+        self.masked_sum: tuple[MaskedSum, memoryview] | None = None
+        self.cosignatures: dict[str, Cosignature] = {}
         self.connected: set[str] = set()
         self.parting_words: dict[str, str] = {}
         self.checkpoints = dict.fromkeys(job.names, 0)
@@ -54,7 +56,7 @@ class Board:
             self.halted = self.halted or reason
             self.changed()
 
-    def use_enclave(self, instance: bytes | None, trouble: str | None = None) -> None:
+    def use_keys(self, instance: bytes | None, trouble: str | None = None) -> None:
         with self.lock:
             self.instance, self.enclave_trouble = instance, trouble
             self.clear_round()
@@ -74,13 +76,15 @@ class Board:
     def clear_round(self) -> None:
         for arrival in self.arrivals.values():
             self.spool.release(arrival.payload)
-        self.arrivals, self.votes = {}, {}
+        self.arrivals, self.votes, self.cosignatures, self.masked_sum = {}, {}, {}, None
         self.changed()
 
     def ready_members(self) -> tuple[str, ...] | None:
-        """Who is in the next round, once the enclave can be asked for it."""
+        """Who is in the next round, once its next step can be taken."""
+        if self.instance is None:
+            return None
         if not self.job.votes_needed:
-            return self.job.names if len(self.arrivals) == len(self.job.names) else None
+            return self.job.names if len(self._heard_from()) == len(self.job.names) else None
         if self.archive.proposal is None and self._may_go_on():
             self.archive.propose(tuple(name for name in self.job.names if name in self.arrivals))
             self.changed()
@@ -97,16 +101,25 @@ class Board:
                 return f"the end of the job waits for {self._describe(self.job.names, done)}"
             if self.enclave_trouble:
                 return self.enclave_trouble
-            proposal = self.archive.proposal
-            awaited = self._describe(
-                proposal or self.job.names, self.votes if proposal else self.arrivals
-            )
-            return f"round {self.archive.released + 1} waits for {awaited or 'the enclave'}"
+            awaited = self._describe(self.archive.proposal or self.job.names, self._heard_from())
+            return f"round {self.archive.released + 1} waits for {awaited or 'its keys or its sum'}"
 
     def endorsed(self) -> bool:
         ledger = self.archive.ledger
         digests = {endorsement.model_digest for endorsement in ledger.endorsements.values()}
         return any(len(ledger.endorsers(each)) >= self.job.needed for each in digests)
+
+    def _heard_from(self) -> Collection[str]:
+        """Who has done what the round's present step needs."""
+        if self.job.protection == "masked" and self.instance is None:
+            return self.connected
+        return (
+            self.cosignatures
+            if self.masked_sum
+            else self.votes
+            if self.archive.proposal
+            else self.arrivals
+        )
 
     def _may_go_on(self) -> bool:
         if len(self.arrivals) < self.job.needed:

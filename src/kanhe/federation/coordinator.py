@@ -5,7 +5,7 @@ import socket
 import ssl
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TypeVar
 
@@ -21,6 +21,7 @@ from kanhe.federation.gate import Gate
 from kanhe.federation.identity import Identity
 from kanhe.federation.jobfile import state_directory
 from kanhe.federation.ledger import Ledger, save_ledger
+from kanhe.federation.masked.summing import Summing
 from kanhe.federation.monitor import CONNECTED, RECONNECTS, Monitor
 from kanhe.federation.tls import RosterTls
 from kanhe.protocol.channel import Channel, frame_limit
@@ -35,6 +36,7 @@ def run_coordinator(
     *,
     listener: socket.socket,
     enclave: str,
+    endorsements: Sequence[Path] = (),
     state: Path | str | None = None,
     progress: Progress = silent,
 ) -> Ledger:
@@ -44,15 +46,17 @@ def run_coordinator(
     directory = private_directory(Path(state or state_directory(job, job.coordinator.name)))
     with sole_use(directory):
         monitor = Monitor(job, job.coordinator.name, directory, progress)
-        coordinator = _Coordinator(Board(job, Archive(job, directory)), enclave, monitor)
+        board = Board(job, Archive(job, directory))
+        masked = job.protection == "masked"
+        combiner = Summing(board) if masked else EnclaveLink(board, enclave, endorsements)
+        coordinator = _Coordinator(board, combiner, monitor)
         with Gate(listener, RosterTls(identity, job.parties, server=True), coordinator.admit):
             return coordinator.run()
 
 
 class _Coordinator:
-    def __init__(self, board: Board, enclave: str, monitor: Monitor) -> None:
-        self._board, self._monitor = board, monitor
-        self._enclave = EnclaveLink(board, enclave)
+    def __init__(self, board: Board, combiner: EnclaveLink | Summing, monitor: Monitor) -> None:
+        self._board, self._combiner, self._monitor = board, combiner, monitor
         self._connections: dict[str, ssl.SSLSocket] = {}
 
     def run(self) -> Ledger:
@@ -60,11 +64,12 @@ class _Coordinator:
         self._monitor.started(archive.released, resumed=not archive.is_new)
         try:
             while not archive.ledger.closed:
-                members = self._await(board.ready_members)
+                members, before = self._await(board.ready_members), archive.released
                 with contextlib.suppress(Disconnected):
-                    self._enclave.aggregate(members)
+                    self._combiner.aggregate(members)
+                if archive.released > before:
                     self._monitor.round_done(archive.released)
-            self._enclave.close()
+            self._combiner.close()
             self._finish()
         except KanheError as error:
             board.halt(str(error))
@@ -77,7 +82,7 @@ class _Coordinator:
                     _cut(connection)
                 board.clear_round()
             board.spool.close()
-            self._enclave.close()
+            self._combiner.close()
         return archive.ledger
 
     def admit(self, name: str, connection: ssl.SSLSocket) -> None:
@@ -93,7 +98,7 @@ class _Coordinator:
     def _attend(self, name: str, connection: ssl.SSLSocket) -> None:
         try:
             channel = Channel(connection, frame_limit(self._board.job))
-            Attendant(name, channel, self._board, self._enclave).run()
+            Attendant(name, channel, self._board, self._combiner).run()
         finally:
             with self._board.lock:
                 connection.close()

@@ -1,5 +1,7 @@
 """The course of training: the same steps for a party in a federation and a platform alone."""
 
+import secrets
+
 import numpy as np
 
 from kanhe._base.errors import KanheError
@@ -9,20 +11,27 @@ from kanhe.federation.optimisers.adam import Adam
 from kanhe.federation.optimisers.local_steps import local_update
 from kanhe.federation.optimisers.momentum import Momentum
 from kanhe.federation.optimisers.schedule import learning_rate
+from kanhe.federation.privacy.accounting import check_budget
+from kanhe.federation.privacy.mechanism import Mechanism, PrivateLearner
 from kanhe.protocol.job import Plan
 from kanhe.protocol.receipts import Tally
 from kanhe.protocol.stopping import stop_reason
-from kanhe.protocol.vectors import Vector
+from kanhe.protocol.vectors import Vector, blocks
 
 _METHODS: dict[str, type[Adam | Momentum]] = {"adam": Adam, "sgd": Momentum}
-_BLOCK = 1 << 16  # Keeps the optimiser's temporaries in the processor's cache.
 
 
 class Course:
-    def __init__(self, plan: Plan, learner: Learner) -> None:
+    def __init__(self, plan: Plan, learner: Learner, quorum: int = 1) -> None:
         check_model(learner.model, plan.model)
         self._plan, self._learner = plan, learner
         self._method = _METHODS[plan.optimiser.method](plan.optimiser, plan.model.parameters)
+        self._mechanism = None
+        if plan.privacy:
+            if not isinstance(learner, PrivateLearner):
+                raise KanheError("the job asks for differential privacy, which this learner lacks")
+            check_budget(plan)
+            self._mechanism = Mechanism(plan.privacy, learner, quorum)
         self.weights: Vector = np.array(learner.initial_weights(), np.float32)
         self.history: list[Tally] = []
 
@@ -33,14 +42,19 @@ class Course:
 
     @property
     def stop_reason(self) -> str | None:
-        return stop_reason(self._plan.stop, self.history)
+        return stop_reason(self._plan, self.history)
 
     @property
     def arrays(self) -> dict[str, Vector]:
         return {"weights": self.weights, **self._method.state}
 
-    def report(self) -> tuple[Vector, Tally]:
+    def report(self, seed: bytes) -> tuple[Vector, Tally]:
         """This machine's part in the next round. Once training has stopped it has no vector."""
+        if self._mechanism and self.stop_reason:
+            counts = self._mechanism.statistics(self.weights, self._plan.model.statistics, seed)
+            return np.empty(0, np.float32), counts
+        if self._mechanism:
+            return self._mechanism.gradient(self.weights, seed)
         if self.stop_reason:
             weight, loss, statistics = self._learner.validate(self.weights)
             tally = Tally(0.0, 0.0, *_weighted(weight, loss), tuple(map(float, statistics)))
@@ -58,8 +72,7 @@ class Course:
         rate = learning_rate(self._plan, self.round)
         shrink = np.float32(1 - rate * self._plan.optimiser.weight_decay)
         self._method.begin_round()
-        for start in range(0, len(update), _BLOCK):
-            block = slice(start, start + _BLOCK)
+        for block in blocks(len(update)):
             weights = self.weights[block]
             if shrink != 1:
                 weights *= shrink
@@ -70,12 +83,14 @@ class Course:
 def train_alone(plan: Plan, learner: Learner, progress: Progress = silent) -> Outcome:
     course = Course(plan, learner)
     while not (reason := course.stop_reason):
-        vector, tally = course.report()
+        vector, tally = course.report(secrets.token_bytes(32))
         if not np.isfinite(vector).all():
             raise KanheError(f"training diverged in round {course.round}; lower the learning rate")
         course.advance(vector, tally)
         progress("Training", len(course.history), plan.stop.max_rounds)
-    return Outcome(plan, course.weights, course.history, course.report()[1], reason)
+    return Outcome(
+        plan, course.weights, course.history, course.report(secrets.token_bytes(32))[1], reason
+    )
 
 
 def _weighted(weight: float, mean: float) -> tuple[float, float]:

@@ -9,8 +9,9 @@ from urllib.parse import unquote, urlsplit
 from kanhe._base.errors import Disconnected, UsageError
 from kanhe.federation.identity import Identity
 from kanhe.federation.tls import RosterTls
-from kanhe.protocol.channel import Channel, frame_limit, split_address
+from kanhe.protocol.channel import Channel, frame_limit
 from kanhe.protocol.job import Job
+from kanhe.protocol.transport import split_address
 
 SILENCE_SECONDS = 30.0  # A live coordinator speaks every few seconds.
 

@@ -1,16 +1,21 @@
 """The coordinator's connection to the enclave."""
 
 import contextlib
-import socket
+import datetime
 import threading
 from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import msgspec
 
 from kanhe._base.errors import Disconnected
+from kanhe._base.files import read_file
 from kanhe.federation.archive import StoredRelease
 from kanhe.federation.board import Board
 from kanhe.federation.spool import receive_into, send_whole
 from kanhe.protocol import messages
-from kanhe.protocol.channel import Channel, frame_limit, payload_size, split_address
+from kanhe.protocol.channel import Channel, frame_limit, payload_size
+from kanhe.protocol.transport import connect, split_address
 
 _SILENCE_SECONDS = 120.0
 
@@ -18,8 +23,10 @@ _SILENCE_SECONDS = 120.0
 class EnclaveLink:
     """Connects on demand. Losing the connection loses the instance, and the round starts over."""
 
-    def __init__(self, board: Board, address: str) -> None:
-        self._board, self._address, self._target = board, address, split_address(address)
+    def __init__(self, board: Board, address: str, endorsements: Sequence[Path]) -> None:
+        split_address(address)
+        self._board, self._address, self._endorsements = board, address, endorsements
+        self._read_endorsements()
         self._lock = threading.Lock()
         self._channel: Channel | None = None
         self._attestation: messages.Attestation | None = None
@@ -28,10 +35,13 @@ class EnclaveLink:
         with self._use():
             self._channel = self._channel or self._connect()
             self._channel.send(challenge)
-            attestation = self._channel.receive(messages.Attestation)
+            made = self._channel.receive(messages.Attestation)
+            endorsements = (*self._read_endorsements(), *made.endorsements)
+            now = datetime.datetime.now(datetime.UTC)
+            attestation = msgspec.structs.replace(made, endorsements=endorsements, time=now)
             if self._attestation is None:
                 self._attestation = attestation
-                self._board.use_enclave(attestation.keys.fingerprint)
+                self._board.use_keys(attestation.keys.fingerprint)
             return attestation
 
     def aggregate(self, members: Sequence[str]) -> None:
@@ -68,14 +78,14 @@ class EnclaveLink:
                 yield
             except Disconnected as error:
                 self.close()
-                self._board.use_enclave(None, f"the coordinator cannot reach the enclave: {error}")
+                self._board.use_keys(None, f"the coordinator cannot reach the enclave: {error}")
                 raise
 
+    def _read_endorsements(self) -> list[bytes]:
+        """Anew each time, so that collateral can be refreshed while a job runs."""
+        return [read_file(path, "the endorsement", limit=1 << 20) for path in self._endorsements]
+
     def _connect(self) -> Channel:
-        try:
-            connection = socket.create_connection(self._target, _SILENCE_SECONDS)
-        except (OSError, UnicodeError) as error:
-            raise Disconnected(f"{self._address}: {error}") from None
-        channel = Channel(connection, frame_limit(self._board.job))
+        channel = Channel(connect(self._address, _SILENCE_SECONDS), frame_limit(self._board.job))
         channel.send(messages.Start(messages.PROTOCOL_VERSION, self._board.job))
         return channel

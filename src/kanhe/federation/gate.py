@@ -8,23 +8,14 @@ import threading
 import time
 from collections.abc import Callable
 
-from kanhe._base.errors import KanheError, ProtocolError
+from kanhe._base.errors import ProtocolError
 from kanhe.federation.tls import RosterTls
-from kanhe.protocol.channel import split_address
 from kanhe.protocol.job import Job
+from kanhe.protocol.transport import split_address
 
 _log = logging.getLogger(__name__)
 _HANDSHAKE_SECONDS = 20
 _MAX_HANDSHAKES = 256
-
-
-def listen(address: str) -> socket.socket:
-    host, port = split_address(address)
-    try:
-        family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        return socket.create_server((host, port), family=family, backlog=512)
-    except OSError as error:
-        raise KanheError(f"cannot listen on {address}: {error.strerror}") from None
 
 
 def usual_address(job: Job) -> str:

@@ -1,5 +1,6 @@
 """Making, writing and reading job files."""
 
+import datetime
 import secrets
 from collections.abc import Sequence
 from pathlib import Path
@@ -12,8 +13,9 @@ from kanhe._base.errors import UsageError
 from kanhe._base.files import write_file
 from kanhe._base.formats import load_edited
 from kanhe._base.paths import home
-from kanhe.attestation import simulated
-from kanhe.protocol.job import Aggregation, Job, Member, Plan, Timing
+from kanhe.attestation.quoting import source_measurement
+from kanhe.attestation.verification import check_rules
+from kanhe.protocol.job import Aggregation, Hardware, Job, Member, Plan, Timing
 
 
 def new_job(
@@ -26,14 +28,16 @@ def new_job(
     measurements: Sequence[str] = (),
     quorum: int | None = None,
     aggregation: Aggregation | None = None,
+    hardware: Hardware | None = None,
     timing: Timing | None = None,
 ) -> Job:
     """A checked job with a new id. A simulated one allows this installation's enclave code."""
     if protection == "simulated" and not measurements:
-        measurements = [simulated.measurement()]
+        measurements = [source_measurement()]
     fields = {
         "format": 1,
         "id": secrets.token_hex(16),
+        "created": datetime.datetime.now(datetime.UTC).replace(microsecond=0),
         "address": address,
         "coordinator": coordinator,
         "parties": parties,
@@ -42,21 +46,27 @@ def new_job(
         "plan": plan,
         "quorum": quorum,
         "aggregation": aggregation or Aggregation(),
+        "hardware": hardware or Hardware(),
         "timing": timing or Timing(),
     }
     try:
-        return msgspec.convert(msgspec.to_builtins(fields), Job)
+        job = msgspec.convert(msgspec.to_builtins(fields), Job)
     except msgspec.ValidationError as error:
         raise UsageError(f"the job is not valid: {error}") from None
+    check_rules(job)
+    return job
 
 
 def save_job(job: Job, path: Path | str) -> None:
-    text = tomli_w.dumps(_without_nulls(msgspec.to_builtins(job)))
+    text = tomli_w.dumps(
+        _without_nulls(msgspec.to_builtins(job, builtin_types=[datetime.datetime]))
+    )
     write_file(Path(path), text.encode(), private=False)
 
 
 def load_job(path: Path | str) -> Job:
-    return load_edited(Path(path), Job, "the job file", msgspec.toml.decode)
+    check_rules(job := load_edited(Path(path), Job, "the job file", msgspec.toml.decode))
+    return job
 
 
 def state_directory(job: Job, member: str | None = None) -> Path:

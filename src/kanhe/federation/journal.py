@@ -18,7 +18,8 @@ class _Promise(Record, frozen=True):
     format: Literal[1]
     round: int
     parent: Digest
-    key: Digest
+    seed: Digest
+    """The secret behind the round's sampling and noise, and behind the digest."""
     contribution: Digest
     members: tuple[str, ...] | None = None
 
@@ -33,18 +34,22 @@ class Journal:
     def is_new(self) -> bool:
         return self._last is None
 
-    def promise(self, offer: Offer) -> None:
+    def seed_for(self, number: int) -> bytes:
+        """The same again after a crash: new noise on the same round would spend privacy twice."""
+        last = self._last
+        return last.seed if last and last.round == number else secrets.token_bytes(32)
+
+    def promise(self, offer: Offer, seed: bytes) -> None:
         """One contribution a round: the difference of two releases would expose a gradient."""
         last = self._last
         if last is None or offer.round > last.round:
-            key = secrets.token_bytes(32)
-            self._write(_Promise(1, offer.round, offer.parent, key, _digest(key, offer)))
+            self._write(_Promise(1, offer.round, offer.parent, seed, _digest(seed, offer)))
         elif (offer.round, offer.parent) != (last.round, last.parent):
             raise ProtocolError(
                 f"the coordinator asks for round {offer.round} again, "
                 f"but this party has already contributed to round {last.round}"
             )
-        elif _digest(last.key, offer) != last.contribution:
+        elif _digest(last.seed, offer) != last.contribution:
             raise KanheError(
                 f"the gradient for round {offer.round} is not the one sent before the restart, and "
                 "sending both could expose it. Resume with the same data, on the same machine"
@@ -64,9 +69,9 @@ class Journal:
         self._last = promise
 
 
-def _digest(key: bytes, offer: Offer) -> bytes:
+def _digest(seed: bytes, offer: Offer) -> bytes:
     """GMAC is several times as fast as SHA-256, and suffices while its key and tag stay here."""
-    cipher, step = AESGCM(key), 1 << 30
+    cipher, step = AESGCM(digest("promise key", seed)), 1 << 30
     starts = range(0, len(offer.data), step)
     tags = [cipher.encrypt(at.to_bytes(12), b"", offer.data[at : at + step]) for at in starts]
     return digest("promise", tags, offer.tally)

@@ -11,7 +11,7 @@ from kanhe._base.formats import load_edited, pretty_json
 from kanhe.attestation.verification import verify_enclave
 from kanhe.protocol.encoding import Digest
 from kanhe.protocol.job import Job, Name
-from kanhe.protocol.messages import Attestation, Endorsement
+from kanhe.protocol.messages import Attestation, Endorsement, Epoch
 from kanhe.protocol.receipts import SignedReceipt, endorsement_statement, receipt_statement
 
 
@@ -30,22 +30,33 @@ class Ledger(msgspec.Struct, forbid_unknown_fields=True):
     def closed(self) -> bool:
         return bool(self.receipts) and self.receipts[-1].receipt.closing
 
-    def check_next(self, job: Job, signed: SignedReceipt, attestation: Attestation) -> None:
-        """Raise unless an approved enclave signed `signed` as the next link of the chain."""
+    def check_next(self, job: Job, signed: SignedReceipt, keys: Attestation | Epoch | None) -> None:
+        """Raise unless `signed` is the next link of the chain, from those who may sign it."""
         receipt, number = signed.receipt, len(self.receipts) + 1
-        what = f"the receipt of round {number}"
-        if self.attestations.get(signed.instance) != attestation:
-            verify_enclave(job, attestation, attestation.nonce)
-            if attestation.keys.fingerprint != signed.instance:
+        what, statement = f"the receipt of round {number}", receipt_statement(job, receipt)
+        if job.protection == "masked":  # Every party's signature, in roster order.
+            last = len(job.parties) - 1
+            for place, party in enumerate(job.parties):
+                signature = signed.signature[
+                    64 * place : None if place == last else 64 * place + 64
+                ]
+                party.keys.verify(signature, statement, what)
+        elif not isinstance(keys, Attestation):
+            raise ProtocolError(f"the evidence for round {number} is missing")
+        else:
+            if self.attestations.get(signed.instance) != keys:
+                verify_enclave(job, keys, None)
+            if keys.keys.fingerprint != signed.instance:
                 raise ProtocolError(f"{what} comes with another enclave's evidence")
-        attestation.keys.verify(signed.signature, receipt_statement(job, receipt), what)
+            keys.keys.verify(signed.signature, statement, what)
         if self.closed or (receipt.round, receipt.parent) != (number, self.head):
             raise ProtocolError(f"{what} is missing, out of order or from another chain")
         if len(set(receipt.contributors) & set(job.names)) < job.needed:
             raise ProtocolError(f"{what} names fewer parties than the quorum")
 
-    def append(self, signed: SignedReceipt, attestation: Attestation) -> None:
-        self.attestations[signed.instance] = attestation
+    def append(self, signed: SignedReceipt, keys: Attestation | Epoch | None) -> None:
+        if isinstance(keys, Attestation):
+            self.attestations[signed.instance] = keys
         self.receipts.append(signed)
 
     def check_endorsement(self, job: Job, name: str, endorsement: Endorsement) -> None:

@@ -9,19 +9,19 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from kanhe._base.children import end_child, name_of, resolve, start_child
-from kanhe._base.errors import KanheError
+from kanhe._base.errors import KanheError, UsageError
 from kanhe._base.files import sole_use
 from kanhe._base.paths import private_directory
 from kanhe._base.progress import Progress, silent
 from kanhe.enclave.server import serve
 from kanhe.federation.coordinator import run_coordinator
-from kanhe.federation.gate import listen
 from kanhe.federation.identity import Identity
 from kanhe.federation.jobfile import load_job, new_job, save_job
 from kanhe.federation.learner import Learner
 from kanhe.federation.monitor import read_status
 from kanhe.federation.party import run_party
 from kanhe.protocol.job import Aggregation, Job, Plan, Timing
+from kanhe.protocol.transport import listen
 
 _log = logging.getLogger(__name__)
 
@@ -35,17 +35,20 @@ def run_locally(
     parties: Sequence[str],
     *,
     directory: Path | str,
+    protection: str = "simulated",
     aggregation: Aggregation | None = None,
     progress: Progress = silent,
 ) -> Path:
-    """Train with protection `simulated`, and return the first party's model file.
+    """Train with protection `simulated` or `masked`, and return the first party's model file.
 
     Each party's process calls `learner`, a function at the top level of a module or script, with
     its item of `parties`. If `directory` holds an interrupted run, that run is resumed.
     """
     directory = private_directory(Path(directory))
     with sole_use(directory):
-        job = local_job(plan, len(parties), directory, aggregation=aggregation)
+        job = local_job(
+            plan, len(parties), directory, protection=protection, aggregation=aggregation
+        )
         if earlier := read_status(directory / job.names[0]):
             _log.info("resuming an interrupted run, which had reached round %d", earlier.rounds)
         with LocalFederation(job, directory, name_of(learner), parties) as federation:
@@ -59,6 +62,7 @@ def local_job(
     count: int,
     directory: Path,
     *,
+    protection: str = "simulated",
     quorum: int | None = None,
     aggregation: Aggregation | None = None,
     timing: Timing | None = None,
@@ -66,9 +70,33 @@ def local_job(
     """The job in `directory`. If it has none, one is made, with an identity for each member."""
     path = directory / "job.toml"
     if path.exists():
-        if (job := load_job(path)).plan != plan or len(job.parties) != count:
+        job, wanted = load_job(path), (plan, count, protection, aggregation or Aggregation())
+        if (job.plan, len(job.parties), job.protection, job.aggregation) != wanted:
             raise KanheError(f"{directory} holds another job; remove it, or choose another folder")
         return job
+    job, identities = _cast(plan, count, protection, aggregation, quorum, timing)
+    for identity in identities:
+        (directory / identity.name / "identity.key").unlink(missing_ok=True)
+        identity.save(directory / identity.name / "identity.key")
+    save_job(job, path)
+    return job
+
+
+def check_locally(plan: Plan, count: int, protection: str, aggregation: Aggregation | None) -> None:
+    """Raise now what `run_locally` would raise about options that cannot work together."""
+    _cast(plan, count, protection, aggregation, None, None)
+
+
+def _cast(
+    plan: Plan,
+    count: int,
+    protection: str,
+    aggregation: Aggregation | None,
+    quorum: int | None,
+    timing: Timing | None,
+) -> tuple[Job, list[Identity]]:
+    if protection not in ("simulated", "masked"):
+        raise UsageError("on one machine, the protection is simulated or masked")
     names = [COORDINATOR, *(f"party-{index + 1}" for index in range(count))]
     identities = [Identity.generate(name) for name in names]
     job = new_job(
@@ -76,16 +104,12 @@ def local_job(
         coordinator=identities[0].member,
         parties=[identity.member for identity in identities[1:]],
         address="127.0.0.1:0",  # Each run takes a free port, and tells its processes.
-        protection="simulated",
+        protection=protection,
         quorum=quorum or count or None,
         aggregation=aggregation,
         timing=timing,
     )
-    for identity in identities:
-        (directory / identity.name / "identity.key").unlink(missing_ok=True)
-        identity.save(directory / identity.name / "identity.key")
-    save_job(job, path)
-    return job
+    return job, identities
 
 
 class LocalFederation:
@@ -112,7 +136,8 @@ class LocalFederation:
             listener.close()
 
     def start_all(self) -> None:
-        for role in (ENCLAVE, COORDINATOR, *self.job.names):
+        enclave = [] if self.job.protection == "masked" else [ENCLAVE]
+        for role in (*enclave, COORDINATOR, *self.job.names):
             self.start(role)
 
     def start(self, role: str, entry: str | None = None) -> None:

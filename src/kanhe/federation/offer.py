@@ -21,6 +21,10 @@ class Offer(NamedTuple):
     """The vector as it goes on the wire. It is empty in the closing round."""
     tally: Tally
 
+    @property
+    def closing(self) -> bool:
+        return len(self.data) == 0
+
     def seal(
         self, job: Job, keys: PrivateKeys, enclave: PublicKeys
     ) -> tuple[Contribution, Iterator[memoryview]]:
@@ -30,9 +34,10 @@ class Offer(NamedTuple):
         wrapped = enclave.wrap(
             msgspec.msgpack.encode(Secrets(key, self.state, self.tally)), context
         )
-        closing = len(self.data) == 0
+        return self.signed(job, keys, instance, wrapped), sealing.seal(key, context, self.data)
+
+    def signed(self, job: Job, keys: PrivateKeys, instance: bytes, wrapped: bytes) -> Contribution:
         unsigned = Contribution(
-            self.party, instance, self.round, self.parent, closing, wrapped, b""
+            self.party, instance, self.round, self.parent, self.closing, wrapped, b""
         )
-        signed = msgspec.structs.replace(unsigned, signature=keys.sign(unsigned.statement(job)))
-        return signed, sealing.seal(key, context, self.data)
+        return msgspec.structs.replace(unsigned, signature=keys.sign(unsigned.statement(job)))

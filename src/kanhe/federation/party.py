@@ -2,34 +2,29 @@
 
 import contextlib
 import hashlib
-import secrets
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import TypeVar
 
 from kanhe._base.errors import Disconnected, JobHalted, KanheError, ProtocolError, UsageError
 from kanhe._base.files import prepare_output, sole_use, write_file
 from kanhe._base.paths import private_directory
 from kanhe._base.progress import Progress, silent
-from kanhe._base.text import printable
-from kanhe.attestation.verification import verify_enclave
 from kanhe.federation.dialer import SILENCE_SECONDS, Dialer
+from kanhe.federation.enclave_guard import EnclaveGuard
+from kanhe.federation.guard import Conversation, Guard, Opened
 from kanhe.federation.identity import Identity
 from kanhe.federation.jobfile import state_directory
 from kanhe.federation.journal import Journal
 from kanhe.federation.learner import Learner, Outcome
 from kanhe.federation.ledger import ledger_path, save_ledger
+from kanhe.federation.masked.guard import MaskGuard
 from kanhe.federation.monitor import RECONNECTS, Monitor
 from kanhe.federation.offer import Offer
 from kanhe.federation.replica import Replica
 from kanhe.protocol import messages, receipts
-from kanhe.protocol.channel import Channel
 from kanhe.protocol.job import Job
-from kanhe.protocol.keys import PublicKeys
 from kanhe.protocol.vectors import to_wire
-
-M = TypeVar("M", bound=messages.Message)
 
 CHECKPOINT_ROUNDS = 25
 _GOODBYE_SECONDS = 3.0
@@ -83,12 +78,16 @@ class _Party:
     ) -> None:
         self._job, self._name, self._keys, self._learner = job, name, identity.keys, learner
         self._dialer, self._monitor = dialer, monitor
-        self._replica = Replica(job, identity, learner, directory)
+        self._replica = Replica(job, learner, directory)
         self._journal = Journal(directory)
-        self._enclave: PublicKeys | None = None
+        self._guard: Guard = (
+            MaskGuard(job, name, identity.keys)
+            if job.protection == "masked"
+            else EnclaveGuard(job, identity.keys, self._journal)
+        )
+        self._established = False
         self._offer: Offer | None = None
         self._released = 0
-        self._heard = time.monotonic()
 
     def run(self, out: Path) -> Outcome:
         replica, patience = self._replica, self._job.timing.give_up_after
@@ -106,33 +105,38 @@ class _Party:
         return outcome
 
     def _persist(
-        self, work: Callable[[Channel], None], patience: float, silence: float = SILENCE_SECONDS
+        self,
+        work: Callable[[Conversation], None],
+        patience: float,
+        silence: float = SILENCE_SECONDS,
     ) -> None:
         """Do `work`, on as many connections as it takes."""
-        self._heard, pause = time.monotonic(), 0.05
+        lost, pause = None, 0.05
         while True:
             try:
-                with self._connection(silence) as channel:
-                    pause = 0.05
-                    return work(channel)
+                with self._connection(silence) as conversation:
+                    lost, pause = None, 0.05
+                    return work(conversation)
             except Disconnected as error:
                 reason = f"cannot reach the coordinator at {self._dialer.address}: {error}"
-                if time.monotonic() - self._heard > patience:
+                lost = lost or time.monotonic()
+                if time.monotonic() - lost > patience:
                     raise JobHalted(f"gave up after {patience:g} s: {reason}") from None
                 self._monitor.waiting(reason)
                 time.sleep(pause)
                 pause = min(pause * 1.5, 5.0)
 
     @contextlib.contextmanager
-    def _connection(self, silence: float) -> Iterator[Channel]:
+    def _connection(self, silence: float) -> Iterator[Conversation]:
         channel = self._dialer.dial(silence)
         with channel.socket:
+            conversation = Conversation(channel, self._monitor.waiting)
             try:
-                channel.send(messages.Hello(messages.PROTOCOL_VERSION, self._job.hash))
-                self._released = self._await(channel, messages.Welcome).released
+                conversation.send(messages.Hello(messages.PROTOCOL_VERSION, self._job.hash))
+                self._released = conversation.receive(messages.Welcome).released
                 RECONNECTS.labels(self._job.coordinator.name).inc()
-                channel.send(messages.Checkpointed(self._replica.checkpointed))
-                yield channel
+                conversation.send(messages.Checkpointed(self._replica.checkpointed))
+                yield conversation
             except (Disconnected, JobHalted):
                 raise
             except Exception as error:
@@ -142,74 +146,63 @@ class _Party:
                     channel.send(messages.Refusal(reason))
                 raise
 
-    def _await(self, channel: Channel, *expected: type[M]) -> M:
-        while True:
-            message = channel.receive(messages.Waiting, *expected)
-            self._heard = time.monotonic()
-            if not isinstance(message, messages.Waiting):
-                return message  # type: ignore[return-value]
-            self._monitor.waiting(printable(message.reason))
-
-    def _train_and_endorse(self, channel: Channel) -> None:
-        replica = self._replica
+    def _train_and_endorse(self, conversation: Conversation) -> None:
+        replica, self._established = self._replica, False
         while not replica.ledger.closed:
             number = replica.course.round
-            if number <= self._released:
-                channel.send(messages.Fetch(number))
-                release = self._await(channel, messages.Release)
-            else:
-                release = self._contribute(channel)
-            replica.apply(release, channel.read_into)
+            release = self._take_round(number, conversation)
             self._offer, self._released = None, release.released
             if self._name in release.signed.receipt.refused:
                 self._monitor.waiting(f"the enclave refused this party's part in round {number}")
             self._monitor.round_done(number)
             if number % CHECKPOINT_ROUNDS == 0:
                 replica.checkpoint()
-                channel.send(messages.Checkpointed(number))
-        self._endorse(channel)
+                conversation.send(messages.Checkpointed(number))
+        self._endorse(conversation)
 
-    def _contribute(self, channel: Channel) -> messages.Release:
-        job, replica = self._job, self._replica
+    def _take_round(self, number: int, conversation: Conversation) -> messages.Release:
+        if number <= self._released:
+            conversation.send(messages.Fetch(number))
+            release, opened = conversation.receive(messages.Release), None
+        else:
+            release, opened = self._contribute(conversation)
+        state = self._replica.state
+        self._replica.apply(
+            release, lambda: opened or self._guard.open(release, state, conversation)
+        )
+        return release
+
+    def _contribute(self, conversation: Conversation) -> tuple[messages.Release, Opened | None]:
+        guard = self._guard
         while True:
-            self._enclave = self._enclave or self._attest(channel)
-            self._offer = self._offer or self._prepare()
-            channel.send(*self._offer.seal(job, self._keys, self._enclave))
-            answers = (messages.Release, messages.Proposal, messages.EnclaveChanged)
-            while isinstance(answer := self._await(channel, *answers), messages.Proposal):
-                self._journal.vote(answer.members)
-                statement = receipts.vote_statement(
-                    job, replica.course.round, replica.ledger.head, answer.members
-                )
-                channel.send(messages.Vote(self._keys.sign(statement)))
+            if not self._established:
+                guard.establish(conversation)
+            offer = self._offer = self._offer or self._prepare()
+            conversation.send(*guard.seal(offer))
+            answers, opened = (guard.question, messages.Release, messages.KeysChanged), None
+            while isinstance(answer := conversation.receive(*answers), guard.question):
+                opened = guard.answer(answer, offer, conversation)
+            self._established = isinstance(answer, messages.Release)
             if isinstance(answer, messages.Release):
-                return answer
-            self._enclave = None
-
-    def _attest(self, channel: Channel) -> PublicKeys:
-        channel.send(messages.Challenge(nonce := secrets.token_bytes(32)))
-        attestation = self._await(channel, messages.Attestation)
-        verify_enclave(self._job, attestation, nonce)
-        return attestation.keys
+                return answer, opened
 
     def _prepare(self) -> Offer:
         replica = self._replica
         number, parent = replica.course.round, replica.ledger.head
-        vector, tally = replica.course.report()
+        vector, tally = replica.course.report(seed := self._journal.seed_for(number))
         offer = Offer(self._name, number, parent, replica.state, to_wire(self._job, vector), tally)
-        self._journal.promise(offer)
-        self._heard = time.monotonic()
+        self._journal.promise(offer, seed)
         return offer
 
-    def _endorse(self, channel: Channel) -> None:
+    def _endorse(self, conversation: Conversation) -> None:
         job, ledger = self._job, self._replica.ledger
         model_digest = hashlib.sha256(self._learner.export(self._replica.outcome())).digest()
         statement = receipts.endorsement_statement(job, ledger.head, model_digest)
-        channel.send(messages.Endorsement(model_digest, self._keys.sign(statement)))
-        ledger.endorsements = self._await(channel, messages.Endorsed).endorsements
+        conversation.send(messages.Endorsement(model_digest, self._keys.sign(statement)))
+        ledger.endorsements = conversation.receive(messages.Endorsed).endorsements
         ledger.check_endorsed(job, model_digest)
         self._replica.checkpoint()
 
-    def _say_goodbye(self, channel: Channel) -> None:
-        channel.send(messages.Goodbye())
-        channel.receive(messages.Goodbye)
+    def _say_goodbye(self, conversation: Conversation) -> None:
+        conversation.send(messages.Goodbye())
+        conversation.receive(messages.Goodbye)

@@ -11,15 +11,15 @@ from kanhe._base.errors import InputError, ProtocolError
 from kanhe._base.files import write_file
 from kanhe._base.formats import load_stored
 from kanhe.federation.course import Course
-from kanhe.federation.identity import Identity
+from kanhe.federation.guard import Opened
 from kanhe.federation.learner import Learner, Outcome
 from kanhe.federation.ledger import Ledger
-from kanhe.protocol import receipts, sealing
+from kanhe.protocol import receipts
 from kanhe.protocol.encoding import Digest, Record
 from kanhe.protocol.job import Job
-from kanhe.protocol.messages import Release, Secrets
+from kanhe.protocol.messages import Release
 from kanhe.protocol.receipts import Tally
-from kanhe.protocol.vectors import from_wire, wire_buffer
+from kanhe.protocol.vectors import from_wire
 
 
 class _Checkpoint(Record, frozen=True):
@@ -32,41 +32,33 @@ class _Checkpoint(Record, frozen=True):
 
 
 class Replica:
-    def __init__(self, job: Job, identity: Identity, learner: Learner, directory: Path) -> None:
-        self._job, self._keys, self._path = job, identity.keys, directory / "checkpoint"
-        self._incoming = wire_buffer(job)
+    def __init__(self, job: Job, learner: Learner, directory: Path) -> None:
+        self._job, self._path = job, directory / "checkpoint"
         self._closing: Tally | None = None
-        self.course = Course(job.plan, learner)
+        self.course = Course(job.plan, learner, job.needed)
         self.ledger = Ledger(1, job.hash)
         self.state = receipts.first_state(job)
         if self._path.exists():
             self._restore()
         self.checkpointed = len(self.ledger.receipts)
 
-    def apply(self, release: Release, read_into: Callable[[memoryview], object]) -> None:
+    def apply(self, release: Release, open_it: Callable[[], Opened]) -> None:
         """Take the next round's update. Nothing changes unless every check passes."""
         job, receipt = self._job, release.signed.receipt
-        self.ledger.check_next(job, release.signed, release.attestation)
+        self.ledger.check_next(job, release.signed, release.keys)
         if receipt.closing != bool(self.course.stop_reason):
             raise ProtocolError(f"round {receipt.round} does not follow the job's stop rule")
-        context = sealing.context(job.hash, release.signed.instance, receipt.round, "", "down")
-        plain = self._keys.unwrap(release.wrapped, context, "the update's key")
-        try:
-            secrets = msgspec.msgpack.decode(plain, type=Secrets)
-        except (msgspec.DecodeError, UnicodeError):
-            raise ProtocolError("the update's key is malformed") from None
-        update = self._incoming[:0] if receipt.closing else self._incoming
-        sealing.unseal(secrets.key, context, read_into, update)
-        # Anyone can wrap a key to this party. Only the signed commitment ties it to the enclave.
-        state = receipts.next_state(self.state, update, secrets.tally)
+        update, tally = open_it()
+        # Anyone can wrap a key to this party. Only the signed commitment ties it to the round.
+        state = receipts.next_state(self.state, update, tally)
         if receipts.commitment(state) != receipt.commitment:
             raise ProtocolError(f"the update of round {receipt.round} does not match its receipt")
         if receipt.closing:
-            self._closing = secrets.tally
+            self._closing = tally
         else:
-            self.course.advance(from_wire(job, update), secrets.tally)
+            self.course.advance(from_wire(job, update), tally)
         self.state = state
-        self.ledger.append(release.signed, release.attestation)
+        self.ledger.append(release.signed, release.keys)
 
     def outcome(self) -> Outcome:
         course = self.course

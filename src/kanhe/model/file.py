@@ -37,8 +37,9 @@ class Card(msgspec.Struct, frozen=True):
     """Whether any of the training data was."""
     plan: Plan
     stop_reason: str
+    rounds: int
     training_loss: tuple[float, ...]
-    """By round."""
+    """By round. With differential privacy no loss is known, and `plan` has epsilon and delta."""
     validation_loss: tuple[tuple[int, float], ...]
     """After how many rounds, and the loss."""
     federated: Federated | None

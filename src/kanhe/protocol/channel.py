@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from kanhe._base.errors import Disconnected, JobHalted, ProtocolError, UsageError
+from kanhe._base.errors import Disconnected, JobHalted, ProtocolError
 from kanhe._base.text import printable
 from kanhe.protocol.job import Job
 from kanhe.protocol.messages import Message, Refusal
@@ -21,18 +21,13 @@ M = TypeVar("M", bound=Message)
 
 def frame_limit(job: Job) -> int:
     """Room for the evidence, and for one wrapped tally from each party."""
-    return (128 << 10) + len(job.parties) * (2048 + 9 * job.plan.model.statistics)
+    return (128 << 10) + len(job.parties) * (4096 + 9 * job.plan.model.statistics)
 
 
 def payload_size(job: Job, closing: bool) -> int:
-    return 0 if closing else sealed_size(wire_size(job))
-
-
-def split_address(address: str) -> tuple[str, int]:
-    host, _, port = address.rpartition(":")
-    if not (host and port.isdecimal() and int(port) < 65536):
-        raise UsageError(f"{address!r} is not an address of the form HOST:PORT")
-    return host.strip("[]"), int(port)
+    if closing:
+        return 0
+    return wire_size(job) if job.protection == "masked" else sealed_size(wire_size(job))
 
 
 class Channel:

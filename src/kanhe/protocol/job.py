@@ -1,5 +1,7 @@
 """The job: everything that the parties approve, by its hash, before training starts."""
 
+import datetime
+from collections.abc import Iterator
 from functools import cached_property
 from typing import Annotated, Literal
 
@@ -60,18 +62,43 @@ class Stop(Record, frozen=True):
     validate_every: Count = 10
 
 
+class Privacy(Record, frozen=True):
+    """Differential privacy for each merchant. Each party checks these with an accountant."""
+
+    epsilon: Positive
+    delta: Annotated[float, Meta(gt=0, le=0.01)]
+    sampling_rate: Annotated[float, Meta(gt=0, le=1)]
+    clip_norm: Positive
+    noise: Positive
+    """The standard deviation on the sum of gradients, in units of `clip_norm`."""
+    statistics_noise: Positive
+    """The same for the closing counts, to which a merchant adds a vector of length at most 1."""
+    denominator: Positive
+    """A party divides by this public number, not by how many merchants it sampled."""
+
+
 class Plan(Record, frozen=True):
     """The part of a job that also applies to a platform training alone."""
 
     model: Model
     optimiser: Optimiser = Optimiser()
     stop: Stop = Stop()
+    privacy: Privacy | None = None
 
 
 class Aggregation(Record, frozen=True):
+    method: Literal["mean", "trimmed_mean", "multi_krum"] = "mean"
+    tolerate: Annotated[int, Meta(ge=0, le=MAX_PARTIES)] = 0
+    """How many poisoning parties a robust method must withstand."""
     clip_norm: Positive | None = None
     max_weight: Positive | None = None
     wire: Literal["float32", "bfloat16"] = "float32"
+
+
+class Hardware(Record, frozen=True):
+    min_tcb: Annotated[str, Meta(min_length=1, max_length=80)] | None = None
+    forbid: tuple[Literal["dynamic_platform", "cached_keys", "smt"], ...] = ()
+    require_revocation_list: bool = False
 
 
 class Timing(Record, frozen=True):
@@ -82,14 +109,16 @@ class Timing(Record, frozen=True):
 class Job(Record, frozen=True, dict=True):
     format: Literal[1]
     id: Hex
+    created: Annotated[datetime.datetime, Meta(tz=True)]
     address: Annotated[str, Meta(pattern=r"^[\w.:\[\]-]+:[0-9]{1,5}\Z", max_length=300)]
     coordinator: Member
     parties: Annotated[tuple[Member, ...], Meta(max_length=MAX_PARTIES)]
-    protection: Literal["simulated"]
-    measurements: Annotated[tuple[Hex, ...], Meta(min_length=1, max_length=16)]
+    protection: Literal["simulated", "masked", "nitro", "tdx", "sev-snp"]
+    measurements: Annotated[tuple[Hex, ...], Meta(max_length=16)]
     plan: Plan
     quorum: Count | None = None
     aggregation: Aggregation = Aggregation()
+    hardware: Hardware = Hardware()
     timing: Timing = Timing()
 
     def __post_init__(self) -> None:
@@ -109,6 +138,8 @@ class Job(Record, frozen=True, dict=True):
         smallest = (count + 3) // 2
         if not smallest <= self.needed <= count:
             raise ValueError(f"with {count} parties the quorum must be {smallest} to {count}")
+        if conflicts := [reason for clashes, reason in _conflicts(self) if clashes]:
+            raise ValueError("; ".join(conflicts))
 
     @cached_property
     def hash(self) -> bytes:
@@ -131,3 +162,40 @@ class Job(Record, frozen=True, dict=True):
         if name not in self.names:
             raise ProtocolError(f"{name!r} is not on the job's roster")
         return self.parties[self.names.index(name)].keys
+
+
+def _conflicts(job: Job) -> Iterator[tuple[object, str]]:
+    """Options that cannot work together. A job with them is refused, and never does less."""
+    rules, hardware, stop = job.aggregation, job.hardware, job.plan.stop
+    robust, masked, half = (
+        rules.method != "mean",
+        job.protection == "masked",
+        rules.wire != "float32",
+    )
+    yield robust != bool(rules.tolerate), "a robust method and `tolerate` need each other"
+    fewest = 2 * rules.tolerate + 3
+    yield robust and job.needed < fewest, f"tolerating {rules.tolerate} needs a quorum of {fewest}"
+    yield robust and rules.max_weight, "a robust method ignores weights, so drop max_weight"
+    yield masked == bool(job.measurements), "an enclave needs measurements, and masked has none"
+    yield job.protection == "sev-snp" and not hardware.min_tcb, "sev-snp needs a min_tcb"
+    reported = {"tdx": hardware.forbid, "sev-snp": ["smt"]}.get(job.protection, ())
+    yield (
+        set(hardware.forbid) - set(reported),
+        f"{job.protection} does not report what is forbidden",
+    )
+    listed = job.protection in ("tdx", "sev-snp")
+    yield (
+        hardware.require_revocation_list and not listed,
+        f"{job.protection} has no revocation list",
+    )
+    if masked:
+        yield robust, "with masked nobody sees single contributions, so no method can be robust"
+        yield job.votes_needed, "masks cancel only if every party takes part in every round"
+        yield half, "masked has a form of its own on the wire"
+        yield not (rules.clip_norm and rules.max_weight), "masked needs clip_norm and max_weight"
+    if job.plan.privacy:
+        yield job.plan.optimiser.local_steps > 1, "differential privacy needs local_steps = 1"
+        altered = robust or half or (not masked and (rules.clip_norm or rules.max_weight))
+        yield altered, "differential privacy needs a plain sum in float32"
+        watches = stop.target_loss is not None or stop.patience
+        yield watches, "with differential privacy no loss is released to stop on"

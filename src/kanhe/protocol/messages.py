@@ -1,5 +1,6 @@
 """Every message on the wire. A sealed vector follows the message that announces it."""
 
+import datetime
 from typing import Annotated
 
 import msgspec
@@ -7,7 +8,7 @@ import msgspec
 from kanhe.protocol.encoding import Digest, Record, canonical
 from kanhe.protocol.job import Count, Job, Name
 from kanhe.protocol.keys import PublicKeys
-from kanhe.protocol.receipts import SignedReceipt, Tally
+from kanhe.protocol.receipts import Receipt, SignedReceipt, Tally
 
 PROTOCOL_VERSION = 1
 
@@ -46,6 +47,9 @@ class Attestation(Message, frozen=True):
     keys: PublicKeys
     nonce: Digest
     evidence: bytes
+    endorsements: tuple[bytes, ...] = ()
+    time: Annotated[datetime.datetime, msgspec.Meta(tz=True)] | None = None
+    """By the coordinator's clock. Old evidence is verified as of then."""
 
 
 class Contribution(Message, frozen=True):
@@ -89,6 +93,33 @@ class Aggregated(Message, frozen=True):
     wrapped: dict[Name, bytes]
 
 
+# Among the parties of a masked job, through the coordinator.
+
+
+class KeyOffer(Message, frozen=True):
+    """A key that lasts as long as the party's process."""
+
+    key: Digest
+    group_secret: tuple[bytes, ...]
+    """From the first party only: wrapped for each party, in roster order."""
+    signature: bytes
+
+
+class Epoch(Message, frozen=True):
+    offers: tuple[KeyOffer, ...]
+
+
+class MaskedSum(Message, frozen=True):
+    """Followed by the masked vector, except in the closing round."""
+
+    tally: bytes
+
+
+class Cosignature(Message, frozen=True):
+    receipt: Receipt
+    signature: bytes
+
+
 # Between a party and the coordinator.
 
 
@@ -119,8 +150,8 @@ class Waiting(Message, frozen=True):
     reason: Text
 
 
-class EnclaveChanged(Message, frozen=True):
-    pass
+class KeysChanged(Message, frozen=True):
+    """The enclave or a masking party has restarted, so the contribution must be made anew."""
 
 
 class Proposal(Message, frozen=True):
@@ -132,11 +163,11 @@ class Vote(Message, frozen=True):
 
 
 class Release(Message, frozen=True):
-    """Followed by the sealed update, except in the closing round."""
+    """Followed by the update, unless the round is the closing one or it came as a `MaskedSum`."""
 
     signed: SignedReceipt
     wrapped: bytes
-    attestation: Attestation
+    keys: Attestation | Epoch
     released: int
 
 

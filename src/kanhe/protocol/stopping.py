@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 
-from kanhe.protocol.job import Stop
+from kanhe.protocol.job import Plan, Stop
 from kanhe.protocol.receipts import Tally
 
 
-def stop_reason(stop: Stop, history: Sequence[Tally]) -> str | None:
+def stop_reason(plan: Plan, history: Sequence[Tally]) -> str | None:
     """Why training is over after the rounds in `history`, or None while it goes on."""
+    stop = plan.stop
     if stop.target_loss is not None or stop.patience is not None:
         losses = watched_losses(history)
         if losses and stop.target_loss is not None and losses[-1][1] <= stop.target_loss:
@@ -15,7 +16,11 @@ def stop_reason(stop: Stop, history: Sequence[Tally]) -> str | None:
         if losses and stop.patience and _rounds_without_gain(stop, losses) >= stop.patience:
             return f"the loss did not improve for {stop.patience} rounds"
     if len(history) >= stop.max_rounds:
-        return f"the limit of {stop.max_rounds} rounds was reached"
+        return (
+            "the privacy budget was spent"
+            if plan.privacy
+            else f"the limit of {stop.max_rounds} rounds was reached"
+        )
     return None
 
 

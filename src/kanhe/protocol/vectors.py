@@ -1,6 +1,8 @@
 """Flat float32 vectors, and their form on the wire."""
 
 import hashlib
+import math
+from collections.abc import Iterator
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,6 +10,24 @@ from numpy.typing import NDArray
 from kanhe.protocol.job import Job
 
 Vector = NDArray[np.float32]
+
+_BLOCK = 1 << 16
+
+
+def blocks(length: int) -> Iterator[slice]:
+    """Working a block at a time keeps numpy's temporaries in the processor's cache."""
+    return (slice(start, min(start + _BLOCK, length)) for start in range(0, length, _BLOCK))
+
+
+def squared_length(vector: Vector) -> float:
+    # Not BLAS, whose rounding depends on the processor: a round must have one value.
+    return math.fsum(
+        np.square(vector[block], dtype=np.float64).sum() for block in blocks(len(vector))
+    )
+
+
+def clip_factor(vector: Vector, limit: float | None) -> float:
+    return 1.0 if limit is None else limit / max(math.sqrt(squared_length(vector)), limit)
 
 
 def vector_digest(vector: Vector) -> bytes:

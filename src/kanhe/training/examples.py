@@ -39,6 +39,7 @@ class Example(NamedTuple):
     documents: tuple[Stored, ...]
     forged: bool
     """Whether any of them is."""
+    merchant: str
 
 
 @dataclass
@@ -53,14 +54,24 @@ class Examples:
         summary = hashlib.sha256(bytes([self.synthetic]))
         for part in (self.training, self.held_out):
             for example in part:
-                summary.update(bytes([example.forged, part is self.training]))
+                summary.update(
+                    bytes([example.forged, part is self.training]) + example.merchant.encode()
+                )
                 for each in example.documents:
                     summary.update(f"{each.key}/{each.place}".encode() + each.structured.tobytes())
         return summary.digest()
 
 
-def gather_examples(manifest: Path, examiner: Examiner, progress: Progress = silent) -> Examples:
+def gather_examples(
+    manifest: Path, examiner: Examiner, progress: Progress = silent, *, private: bool = False
+) -> Examples:
     submissions = read_manifest(manifest)
+    if private and (
+        nameless := next((s for s in submissions if not (s.merchant or s.error)), None)
+    ):
+        raise InputError(
+            f"{manifest}: differential privacy needs a merchant, and {nameless.id} has none"
+        )
     listed = [
         each
         for each in submissions
@@ -78,18 +89,20 @@ def gather_examples(manifest: Path, examiner: Examiner, progress: Progress = sil
             Stored(item.key, item.place, row)
             for item, row in zip(case.items, case.structured, strict=True)
         ]
-        if len(listed) >= _FEWEST_TO_SPLIT and _is_held_out(submission.merchant or submission.id):
+        merchant = submission.merchant or submission.id
+        # With privacy, what happens to one merchant must not depend on how many others there are.
+        if (private or len(listed) >= _FEWEST_TO_SPLIT) and _is_held_out(merchant):
             if submission.label is not None:
-                examples.held_out.append(Example(tuple(documents), submission.label))
+                examples.held_out.append(Example(tuple(documents), submission.label, merchant))
         else:
-            examples.training += _examples_of(case, documents)
+            examples.training += _examples_of(case, documents, merchant)
     if not examples.training:
         cause = examples.errors[0] if examples.errors else "no row to train on has a label"
         raise InputError(f"the manifest {manifest} has no usable rows ({cause})")
     return examples
 
 
-def _examples_of(case: Case, documents: Sequence[Stored]) -> Iterator[Example]:
+def _examples_of(case: Case, documents: Sequence[Stored], merchant: str) -> Iterator[Example]:
     """A genuine label holds for each document; a forged one, for at least one that it covers."""
     unknown: list[Stored] = []
     for upload in case.submission.uploads:
@@ -97,13 +110,13 @@ def _examples_of(case: Case, documents: Sequence[Stored]) -> Iterator[Example]:
             each for each, item in zip(documents, case.items, strict=True) if item.upload == upload
         ]
         if upload.label:
-            yield Example(tuple(own), True)
+            yield Example(tuple(own), True, merchant)
         elif upload.label is False or case.submission.label is False:
-            yield from (Example((each,), False) for each in own)
+            yield from (Example((each,), False, merchant) for each in own)
         else:
             unknown += own
     if case.submission.label and not any(upload.label for upload in case.submission.uploads):
-        yield Example(tuple(unknown), True)
+        yield Example(tuple(unknown), True, merchant)
 
 
 def _is_held_out(merchant: str) -> bool:

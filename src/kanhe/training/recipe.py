@@ -1,8 +1,24 @@
 """The plan for training kanhe's own model."""
 
-from kanhe.protocol.job import Optimiser, Stop
+import msgspec
+
+from kanhe.protocol.job import Aggregation, Optimiser, Stop
 
 MODEL_NAME = "kanhe-tfn"
 DEFAULT_ROUNDS = 200
 DEFAULT_OPTIMISER = Optimiser(learning_rate=0.01, weight_decay=0.1, warmup_rounds=10)
 DEFAULT_STOP = Stop(max_rounds=DEFAULT_ROUNDS)
+
+_MASKED_CLIP_NORM, _MASKED_MAX_WEIGHT = 100.0, 256.0  # Far above any healthy batch of this model.
+
+
+def aggregation_for(protection: str, wanted: Aggregation | None) -> Aggregation:
+    """Masks work on fixed-point numbers, which need bounds."""
+    wanted = wanted or Aggregation()
+    if protection != "masked":
+        return wanted
+    clip_norm, max_weight = (
+        wanted.clip_norm or _MASKED_CLIP_NORM,
+        wanted.max_weight or _MASKED_MAX_WEIGHT,
+    )
+    return msgspec.structs.replace(wanted, clip_norm=clip_norm, max_weight=max_weight)

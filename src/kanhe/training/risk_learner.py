@@ -1,7 +1,7 @@
 """The risk model as the federation sees it."""
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import msgspec
@@ -33,6 +33,7 @@ class Settings(msgspec.Struct, frozen=True):
     batch_size: Count = 32
     forged_weight: Positive = 2.0
     feature_version: int = FEATURE_VERSION
+    synthetic: int = 0
 
     @classmethod
     def of(cls, plan: Plan) -> "Settings":
@@ -54,7 +55,9 @@ class RiskLearner(TorchLearner):
             settings=msgspec.structs.asdict(settings),
         )
         self._examples, self._settings = examples, settings
-        self._synthetic = examples.synthetic or bool(earlier and earlier.card.synthetic)
+        self._merchants = _by_merchant(examples.training)
+        self.merchant_count = len(self._merchants)
+        self._continues_synthetic = bool(earlier and earlier.card.synthetic)
 
     def batch_at(self, step: int) -> list[Example]:
         """Each pass over the data takes every example once, in an order of its own."""
@@ -78,10 +81,26 @@ class RiskLearner(TorchLearner):
         counts = calibration.histograms(
             logits.numpy(), np.array([each.forged for each in held_out])
         )
-        return Validation(weight, loss.item() if weight else 0.0, [*counts, self._synthetic])
+        return Validation(
+            weight, loss.item() if weight else 0.0, [*counts, self._examples.synthetic]
+        )
+
+    def merchant_gradient(self, weights: Vector, merchant: int) -> Vector:
+        return self.gradient_of(weights, lambda: self.loss(self._merchants[merchant])).vector
+
+    def merchant_statistics(self, weights: Vector) -> Iterator[list[float]]:
+        self.load(weights).eval()
+        for examples in _by_merchant(self._examples.held_out):
+            forged = np.array([each.forged for each in examples])
+            yield [*calibration.histograms(self._logits(examples).detach().numpy(), forged), 0]
 
     def export(self, outcome: Outcome) -> bytes:
         job, (*counts, synthetic_parties) = outcome.job, outcome.closing.statistics
+        losses = tuple(round(each.loss / (each.weight or 1), 5) for each in outcome.history)
+        if privacy := outcome.plan.privacy:
+            # Most bins are empty, and their noise would swamp the rest.
+            counts = [each * (each > 4 * privacy.statistics_noise) for each in counts]
+            synthetic_parties, losses = self._settings.synthetic, ()
         federated = None
         if job:
             federated = Federated(job.hash.hex(), outcome.head.hex(), job.names, job.protection)
@@ -90,10 +109,11 @@ class RiskLearner(TorchLearner):
             1,
             FEATURE_VERSION,
             calibration.fit(counts),
-            synthetic_parties > 0,
+            synthetic_parties > 0 or self._continues_synthetic,
             outcome.plan,
             outcome.stop_reason,
-            tuple(round(each.loss / (each.weight or 1), 5) for each in outcome.history),
+            len(outcome.history),
+            losses,
             tuple(
                 (rounds, round(each.validation_loss / each.validation_weight, 5))
                 for rounds, each in enumerate(tallies)
@@ -116,6 +136,13 @@ class RiskLearner(TorchLearner):
             logits, forged, reduction="none"
         )
         return (weights * losses).sum() / weights.sum(), weights.sum().item()
+
+
+def _by_merchant(examples: Sequence[Example]) -> list[list[Example]]:
+    groups: dict[str, list[Example]] = {}
+    for example in examples:
+        groups.setdefault(example.merchant, []).append(example)
+    return list(groups.values())
 
 
 @functools.lru_cache(4)

@@ -12,19 +12,21 @@ from kanhe._base.errors import InputError, UsageError
 from kanhe._base.files import prepare_output, write_file
 from kanhe._base.paths import home
 from kanhe._base.progress import Progress, silent
+from kanhe.attestation.quoting import source_measurement
 from kanhe.documents.manifest import read_manifest
 from kanhe.features.examiner import Examiner
 from kanhe.federation.course import train_alone
 from kanhe.federation.identity import Identity
 from kanhe.federation.learner import check_model
 from kanhe.federation.ledger import ledger_path
-from kanhe.federation.local import run_locally
+from kanhe.federation.local import check_locally, run_locally
 from kanhe.federation.party import party_name, run_party
+from kanhe.federation.privacy.accounting import with_privacy
 from kanhe.model.file import Card, ModelFile
 from kanhe.protocol.encoding import digest
-from kanhe.protocol.job import Job, Optimiser, Plan, Stop
+from kanhe.protocol.job import Aggregation, Job, Optimiser, Plan, Stop
 from kanhe.training.examples import Examples, gather_examples
-from kanhe.training.recipe import DEFAULT_OPTIMISER, DEFAULT_STOP
+from kanhe.training.recipe import DEFAULT_OPTIMISER, DEFAULT_STOP, aggregation_for
 from kanhe.training.risk_learner import RiskLearner, Settings
 
 _log = logging.getLogger(__name__)
@@ -42,6 +44,7 @@ class _PartyOrder(msgspec.Struct):
     manifest: str
     settings: Settings
     start: str | None
+    private: bool
 
 
 def make_plan(
@@ -51,16 +54,24 @@ def make_plan(
     start: Path | str | None = None,
     optimiser: Optimiser = DEFAULT_OPTIMISER,
     stop: Stop = DEFAULT_STOP,
+    epsilon: float | None = None,
+    delta: float = 1e-5,
+    synthetic: bool = False,
 ) -> Plan:
-    """The plan for kanhe's model, from random weights or from the model file `start`."""
+    """The plan for kanhe's model, from random weights or from the model file `start`.
+
+    `epsilon` asks for differential privacy. A party can then send no plain word on whether its data
+    is synthetic, so the plan must say it.
+    """
     stop = stop if rounds is None else msgspec.structs.replace(stop, max_rounds=rounds)
     if seed < 0:
         raise UsageError("the seed cannot be negative")
-    model = RiskLearner(Examples(), Settings(seed), _path(start)).model
+    model = RiskLearner(Examples(), Settings(seed, synthetic=int(synthetic)), _path(start)).model
     try:
-        return msgspec.convert(msgspec.to_builtins(Plan(model, optimiser, stop)), Plan)
+        plan = msgspec.convert(msgspec.to_builtins(Plan(model, optimiser, stop)), Plan)
     except msgspec.ValidationError as error:
         raise UsageError(f"the training options are not valid: {error}") from None
+    return plan if epsilon is None else with_privacy(plan, epsilon, delta)
 
 
 def train(
@@ -92,6 +103,10 @@ def simulate(
     start: Path | str | None = None,
     optimiser: Optimiser = DEFAULT_OPTIMISER,
     stop: Stop = DEFAULT_STOP,
+    protection: str = "simulated",
+    aggregation: Aggregation | None = None,
+    epsilon: float | None = None,
+    delta: float = 1e-5,
     state: Path | str | None = None,
     progress: Progress = silent,
 ) -> Trained:
@@ -102,20 +117,41 @@ def simulate(
     """
     if isinstance(manifests, str) or len(manifests) < 2:
         raise UsageError("a federation needs at least two manifests; for one, use `kanhe train`")
-    paths = [Path(each) for each in manifests]
-    plan = make_plan(rounds=rounds, seed=seed, start=start, optimiser=optimiser, stop=stop)
-    gathered = prepare(paths, out := Path(out), progress)
+    paths, private = [Path(each) for each in manifests], epsilon is not None
+    synthetic = private and any(each.synthetic for path in paths for each in read_manifest(path))
+    plan = make_plan(
+        rounds=rounds,
+        seed=seed,
+        start=start,
+        optimiser=optimiser,
+        stop=stop,
+        epsilon=epsilon,
+        delta=delta,
+        synthetic=synthetic,
+    )
+    aggregation = aggregation_for(protection, aggregation)
+    check_locally(plan, len(paths), protection, aggregation)
+    gathered = prepare(paths, out := Path(out), progress, private=private)
     _need_both_classes(gathered)
+    data = [each.fingerprint() for each in gathered]
     inputs = digest(
-        "simulation", plan, [each.fingerprint() for each in gathered], str(out.resolve())
+        "simulation", plan, protection, aggregation, data, str(out.resolve()), source_measurement()
     )
     directory = Path(state or home() / "simulations" / inputs.hex()[:32])
     orders = [
-        _PartyOrder(str(each), Settings.of(plan), None if start is None else str(start))
+        _PartyOrder(str(each), Settings.of(plan), None if start is None else str(start), private)
         for each in paths
     ]
     arguments = [msgspec.json.encode(order).decode() for order in orders]
-    model = run_locally(plan, _party, arguments, directory=directory, progress=progress)
+    model = run_locally(
+        plan,
+        _party,
+        arguments,
+        directory=directory,
+        protection=protection,
+        aggregation=aggregation,
+        progress=progress,
+    )
     write_file(job_path(out), (directory / "job.toml").read_bytes(), private=False)
     write_file(ledger_path(out), ledger_path(model).read_bytes(), private=False)
     write_file(out, model.read_bytes())
@@ -159,7 +195,11 @@ def check_for(
     """Find this party's own problems before it connects, so that nobody waits on them."""
     settings = Settings.of(job.plan)
     check_model(RiskLearner(Examples(), settings, start).model, job.plan.model)
-    (examples,) = prepare([manifest], out, progress)
+    (examples,) = prepare([manifest], out, progress, private=bool(job.plan.privacy))
+    if job.plan.privacy and examples.synthetic and not settings.synthetic:
+        raise InputError(
+            "this data is synthetic, and the job's model settings lack `synthetic = 1`"
+        )
     forged = sum(each.forged for each in examples.training)
     _log.info(
         "%d training examples, %d of them forged; %d submissions held out; %d left out",
@@ -172,7 +212,9 @@ def job_path(model: Path) -> Path:
     return model.with_name(f"{model.name}.job.toml")
 
 
-def prepare(manifests: Sequence[Path], out: Path, progress: Progress) -> list[Examples]:
+def prepare(
+    manifests: Sequence[Path], out: Path, progress: Progress, *, private: bool = False
+) -> list[Examples]:
     """Read every platform's files, after the quick checks that would waste that work."""
     for manifest in manifests:
         read_manifest(manifest)
@@ -180,7 +222,9 @@ def prepare(manifests: Sequence[Path], out: Path, progress: Progress) -> list[Ex
             raise UsageError(f"the model would overwrite the manifest {manifest}")
     prepare_output(out)
     with Examiner() as examiner:
-        gathered = [gather_examples(manifest, examiner, progress) for manifest in manifests]
+        gathered = [
+            gather_examples(manifest, examiner, progress, private=private) for manifest in manifests
+        ]
     for error in (error for each in gathered for error in each.errors):
         _log.warning("left out: %s", error)
     return gathered
@@ -198,7 +242,7 @@ def _need_both_classes(gathered: Sequence[Examples]) -> None:
 def _party(argument: str) -> RiskLearner:
     order = msgspec.json.decode(argument, type=_PartyOrder)
     with Examiner(workers=1) as examiner:
-        examples = gather_examples(Path(order.manifest), examiner)
+        examples = gather_examples(Path(order.manifest), examiner, private=order.private)
     return RiskLearner(examples, order.settings, _path(order.start))
 
 

@@ -51,12 +51,16 @@ class TorchLearner:
         return self._initial
 
     def gradient(self, weights: Vector, step: int) -> Gradient:
-        assert self._batch_loss, "a learner without a loss can only describe its model"
-        self.load(weights).train()
+        batch_loss = self._batch_loss
+        assert batch_loss, "a learner without a loss can only describe its model"
         with torch.random.fork_rng():
             torch.manual_seed(step)
-            loss, weight = self._batch_loss(self.module, step)
-            parts = torch.autograd.grad(loss, [*self._trained.values()], materialize_grads=True)
+            return self.gradient_of(weights, lambda: batch_loss(self.module, step))
+
+    def gradient_of(self, weights: Vector, compute: Callable[[], Loss]) -> Gradient:
+        self.load(weights).train()
+        loss, weight = compute()
+        parts = torch.autograd.grad(loss, [*self._trained.values()], materialize_grads=True)
         return Gradient(_flatten(list(parts)), float(weight), loss.item())
 
     def validate(self, weights: Vector) -> Validation:

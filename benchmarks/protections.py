@@ -1,0 +1,104 @@
+"""What each protection costs the model, on synthetic merchants: masking, poisoning and privacy."""
+
+import argparse
+import csv
+import json
+import os
+import random
+import tempfile
+from pathlib import Path
+
+import numpy as np
+from sklearn.metrics import roc_auc_score
+
+import kanhe
+from kanhe.features.examiner import Examiner
+from kanhe.federation import Aggregation, run_locally
+from kanhe.training.evaluation import score
+from kanhe.training.examples import gather_examples
+from kanhe.training.risk_learner import RiskLearner, Settings
+
+PARTIES, POISONERS = 7, 2
+FACTORS = {"none": 1, "sign flip": -1, "scaling": -10, "label flip": 1}
+
+
+def learner(argument):
+    manifest, attack = json.loads(argument)
+    with Examiner(workers=1) as examiner:
+        examples = gather_examples(Path(manifest), examiner)
+    if attack == "label flip":
+        examples.training = [each._replace(forged=not each.forged) for each in examples.training]
+    made = RiskLearner(examples, Settings())
+    honest = made.gradient
+    made.gradient = lambda *at: (g := honest(*at))._replace(
+        vector=g.vector * np.float32(FACTORS[attack])
+    )
+    return made
+
+
+def dealt(manifests, folder):
+    """The same merchants, dealt at random to seven parties."""
+    hands = [[] for _ in range(PARTIES)]
+    for manifest in manifests:
+        with manifest.open(encoding="utf-8") as file:
+            for row in csv.DictReader(file):
+                hand = random.Random(row["merchant"]).choice(hands)
+                hand.append(row | {"file": manifest.parent.resolve() / row["file"]})
+    for index, rows in enumerate(hands):
+        with (path := folder / f"hand-{index}.csv").open("w", encoding="utf-8") as file:
+            (writer := csv.DictWriter(file, rows[0])).writeheader()
+            writer.writerows(rows)
+        yield str(path)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", default=["masking", "poisoning", "privacy"])
+    parser.add_argument("--data", type=Path, help="made earlier by `kanhe synth --submissions 300`")
+    options = parser.parse_args()
+    os.environ["PYTHONPATH"] = str(Path(__file__).parents[1])
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        if options.data is None:
+            os.environ["KANHE_HOME"] = str(folder / "home")
+            kanhe.synthesise(folder / "data", submissions=300)
+        manifests = sorted((data := options.data or folder / "data").glob("party-*/manifest.csv"))
+
+        def report(name, model):
+            with kanhe.Assessor(model) as assessor:
+                scored = score(data / "test/manifest.csv", assessor)
+            print(
+                json.dumps({name: round(roc_auc_score(scored.forged, scored.risks), 4)}), flush=True
+            )
+
+        runs = {}
+        if "masking" in options.parts:
+            runs |= {"enclave": {}, "masked": {"protection": "masked"}}
+        if "privacy" in options.parts:
+            runs |= {f"epsilon {each}": {"epsilon": each} for each in (8, 3, 1)}
+        for name, settings in runs.items():
+            report(name, kanhe.simulate(manifests, out=folder / "model", **settings).path)
+        if "poisoning" in options.parts:
+            hands = list(dealt(manifests, folder))
+            for method in ("mean", "multi_krum", "trimmed_mean"):
+                rules = Aggregation(method, 0 if method == "mean" else POISONERS)
+                for attack in FACTORS:
+                    arguments = [
+                        json.dumps([hand, attack if i < POISONERS else "none"])
+                        for i, hand in enumerate(hands)
+                    ]
+                    name = f"{method}, {attack}"
+                    report(
+                        name,
+                        run_locally(
+                            kanhe.make_plan(),
+                            learner,
+                            arguments,
+                            directory=folder / name,
+                            aggregation=rules,
+                        ),
+                    )
+
+
+if __name__ == "__main__":
+    main()

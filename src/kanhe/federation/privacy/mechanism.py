@@ -1,0 +1,63 @@
+"""A party's part under differential privacy. It is all that the party ever releases."""
+
+import math
+from collections.abc import Iterable, Sequence
+from typing import Protocol, runtime_checkable
+
+import numpy as np
+
+from kanhe.federation.keystream import Keystream
+from kanhe.protocol.job import Privacy
+from kanhe.protocol.receipts import Tally
+from kanhe.protocol.vectors import Vector
+
+
+@runtime_checkable
+class PrivateLearner(Protocol):
+    """What a `Learner` must add. No merchant's part may depend on another merchant's data."""
+
+    @property
+    def merchant_count(self) -> int: ...
+
+    def merchant_gradient(self, weights: Vector, merchant: int) -> Vector: ...
+
+    def merchant_statistics(self, weights: Vector) -> Iterable[Sequence[float]]: ...
+
+
+class Mechanism:
+    def __init__(self, privacy: Privacy, learner: PrivateLearner, quorum: int) -> None:
+        self._privacy, self._learner = privacy, learner
+        # Each party knows its own noise, so the others' must suffice without it.
+        self._share = 1 / math.sqrt(max(1, quorum - 1))
+
+    def gradient(self, weights: Vector, seed: bytes) -> tuple[Vector, Tally]:
+        privacy, learner = self._privacy, self._learner
+        chosen = (
+            Keystream(seed, "sampling").uniform(learner.merchant_count) <= privacy.sampling_rate
+        )
+        gradients = (
+            learner.merchant_gradient(weights, int(each)) for each in np.flatnonzero(chosen)
+        )
+        total = self._noisy_sum(gradients, len(weights), privacy.clip_norm, privacy.noise, seed)
+        return (total / privacy.denominator).astype(np.float32), Tally(1.0, 0.0, 0.0, 0.0, ())
+
+    def statistics(self, weights: Vector, count: int, seed: bytes) -> Tally:
+        parts = self._learner.merchant_statistics(weights)
+        total = self._noisy_sum(parts, count, 1.0, self._privacy.statistics_noise, seed)
+        return Tally(0.0, 0.0, 0.0, 0.0, tuple(total.tolist()))
+
+    def _noisy_sum(
+        self,
+        parts: Iterable[Vector | Sequence[float]],
+        size: int,
+        bound: float,
+        noise: float,
+        seed: bytes,
+    ) -> np.ndarray:
+        total: np.ndarray = self._share * noise * bound * Keystream(seed, "noise").normal(size)
+        for part in parts:
+            exact = np.asarray(part, np.float64)
+            # A merchant whose part is not finite adds nothing: an error would give it away.
+            if math.isfinite(length := math.sqrt(np.square(exact).sum())):
+                total += exact * (bound / max(length, bound))
+        return total

@@ -1,0 +1,1 @@
+"""Building the enclave's image, reproducibly, and computing its measurement."""
