@@ -1,3 +1,4 @@
+import contextlib
 import fcntl
 import os
 import shutil
@@ -7,6 +8,7 @@ import pytest
 from hypothesis import settings
 
 from tests.commands import kanhe
+from tests.federation.support import make_federation
 
 ROOT = Path(__file__).parents[1]
 
@@ -67,3 +69,14 @@ def chromium():
     with sync_playwright() as playwright:
         yield (browser := playwright.chromium.launch(executable_path=path, args=quiet))
         browser.close()
+
+
+@pytest.fixture
+def federation(tmp_path):
+    """Makes federations of real processes, and ends them after the test."""
+    with contextlib.ExitStack() as stack:
+
+        def make(name="job", **options):
+            return stack.enter_context(make_federation(tmp_path / name, **options))
+
+        yield make

@@ -11,10 +11,10 @@ from collections import Counter
 from pathlib import Path
 
 from kanhe.federation import audit
-from tests.federation.support import make_federation, make_plan, model_of
+from tests.federation.support import MASKED, make_federation, make_plan, model_of
 
 ROUNDS = 55  # Past two checkpoints.
-SHAPES = {"everyone": {"count": 3}, "quorum": {"count": 4, "quorum": 3}}
+SHAPES = {"everyone": {"count": 3}, "quorum": {"count": 4, "quorum": 3}, "masked": MASKED}
 
 
 class Reference:
@@ -38,7 +38,8 @@ class Reference:
             began = time.monotonic()
             for moment in sorted(chance.uniform(0.15, 1.05) for _ in range(chance.randint(1, 3))):
                 time.sleep(max(0, began + moment * self.seconds - time.monotonic()))
-                role = chance.choice(["enclave", "coordinator", chance.choice(run.job.names)])
+                servers = [each for each in run.processes if each not in run.job.names]
+                role = chance.choice([*servers, chance.choice(run.job.names)])
                 run.processes[role].kill()
                 journal = run.directory / "party-1/journal.json"
                 killed.append(

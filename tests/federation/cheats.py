@@ -6,6 +6,7 @@ from msgspec.structs import replace
 from kanhe.attestation import quoting
 from kanhe.federation import attendant, local
 from kanhe.federation.identity import Identity
+from kanhe.federation.masked.summing import Summing
 from kanhe.protocol import messages, sealing
 from kanhe.protocol.channel import Channel
 from kanhe.protocol.keys import PrivateKeys
@@ -79,3 +80,26 @@ def proposes_twice(*arguments):
 
     attendant.Attendant._receive = receive_then_ask_again
     local.coordinator_process(*arguments)
+
+
+def _summing(change):
+    def process(*arguments):
+        honest = Summing._sum
+        Summing._sum = lambda self, arrivals: change(lambda chosen: honest(self, chosen), arrivals)
+        local.coordinator_process(*arguments)
+
+    return process
+
+
+def _flip_a_top_bit(add, arrivals):
+    message, data = add(arrivals)
+    data[3] ^= 0x80
+    return message, data
+
+
+alters_the_sum = _summing(_flip_a_top_bit)
+leaves_a_party_out = _summing(lambda add, arrivals: add(arrivals[:2]))
+swaps_a_masking_key = _rewriting(
+    messages.Epoch,
+    lambda m: messages.Epoch((m.offers[0], replace(m.offers[1], key=b"k" * 32), m.offers[2])),
+)

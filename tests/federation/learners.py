@@ -13,7 +13,8 @@ PARAMETERS = 70_000  # More than one sealed chunk.
 class Quadratic:
     """Each party pulls the weights towards its own target, with noise that depends on the step."""
 
-    def __init__(self, seed, parameters=PARAMETERS, pause=0.0, poison_from=None, salt=0):
+    def __init__(self, seed, parameters=PARAMETERS, pause=0.0, poison_from=None, salt=0, factor=1):
+        self.factor, self.merchant_count = factor, 8
         self.seed, self.pause, self.poison_from, self.salt = seed, pause, poison_from, salt
         self.target = np.random.default_rng(seed).standard_normal(parameters, np.float32)
         self.model = describe_model(
@@ -29,11 +30,19 @@ class Quadratic:
         vector = weights - self.target + 0.1 * generator.standard_normal(len(weights), np.float32)
         if self.poison_from is not None and step >= self.poison_from:
             vector[7] = np.nan
-        return Gradient(vector, 10.0 + self.seed, self.validate(weights).loss)
+        return Gradient(
+            vector * np.float32(self.factor), 10.0 + self.seed, self.validate(weights).loss
+        )
 
     def validate(self, weights):
         loss = float(np.mean(np.square(weights - self.target))) / 2
         return Validation(5.0, loss, (1.0, float(self.seed)))
+
+    def merchant_gradient(self, weights, merchant):
+        return self.gradient(weights, merchant).vector
+
+    def merchant_statistics(self, weights):
+        return [(1.0, 0.0)] * self.merchant_count
 
     def export(self, outcome):
         return outcome.head + outcome.weights.tobytes()

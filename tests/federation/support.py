@@ -2,24 +2,32 @@ import json
 import time
 
 import numpy as np
+from msgspec.structs import replace
 
-from kanhe.federation import Identity, Optimiser, Plan, Stop, new_job
+from kanhe.federation import Aggregation, Identity, Optimiser, Plan, Stop, new_job
 from kanhe.federation.course import Course
 from kanhe.federation.local import MODEL_NAME, LocalFederation, local_job
 from kanhe.federation.monitor import read_status
 from kanhe.federation.offer import Offer
 from kanhe.protocol import receipts
+from kanhe.protocol.job import Privacy
 from kanhe.protocol.messages import Aggregate
 from kanhe.protocol.receipts import Tally
 from kanhe.protocol.vectors import to_wire
 from tests.federation.learners import PARAMETERS, Quadratic
 
 LEARNER = "tests.federation.learners:quadratic"
+MASKED = {"protection": "masked", "aggregation": Aggregation(clip_norm=2000.0, max_weight=16.0)}
 
 
 def make_plan(parameters=PARAMETERS, rounds=5, optimiser=None, **stop):
     optimiser = optimiser or Optimiser(learning_rate=0.1)
     return Plan(Quadratic(0, parameters).model, optimiser, Stop(max_rounds=rounds, **stop))
+
+
+def private(plan):
+    """With so much noise that any short job is within the budget."""
+    return replace(plan, privacy=Privacy(8.0, 1e-5, 0.5, 1.0, 9.0, 9.0, 4.0))
 
 
 def make_federation(directory, *, count=3, plan=None, each=None, special=None, **options):
@@ -73,14 +81,14 @@ def last_words(federation, role):
 class Cast:
     """Honest parties, without a network, for tests that play the coordinator."""
 
-    def __init__(self, count=3, parameters=8, **options):
+    def __init__(self, count=3, parameters=8, plan=None, protection="simulated", **options):
         self.identities = {name: Identity.generate(name) for name in "abcdefg"[:count]}
         self.job = new_job(
-            make_plan(parameters),
+            plan or make_plan(parameters),
             coordinator=Identity.generate("host").member,
             parties=[identity.member for identity in self.identities.values()],
             address="127.0.0.1:0",
-            protection="simulated",
+            protection=protection,
             **options,
         )
         self.state = receipts.first_state(self.job)

@@ -32,7 +32,7 @@ def tamperings(ledger):
             swapped[i], swapped[j] = swapped[j], swapped[i]
             yield with_receipts(swapped)
         changes = {
-            "round": 9,
+            "round": body.round + 1,
             "parent": bytes(32),
             "commitment": bytes(32),
             "closing": not body.closing,
@@ -42,11 +42,11 @@ def tamperings(ledger):
             yield with_receipts(
                 [*before, replace(signed, receipt=replace(body, **{field: value})), *after]
             )
-        for field in ("signature", "instance"):
+        for field in ("signature", "instance")[: 1 + bool(ledger.attestations)]:
             yield with_receipts([*before, replace(signed, **{field: bytes(32)}), *after])
-    ((instance, attestation),) = ledger.attestations.items()
-    for change in ({"nonce": bytes(32)}, {"evidence": b""}):
-        yield replace(ledger, attestations={instance: replace(attestation, **change)})
+    for instance, attestation in ledger.attestations.items():
+        for change in ({"nonce": bytes(32)}, {"evidence": b""}):
+            yield replace(ledger, attestations={instance: replace(attestation, **change)})
     first, second, _ = ledger.endorsements.values()
     yield replace(ledger, endorsements=dict(list(ledger.endorsements.items())[:2]))
     yield replace(ledger, endorsements=dict.fromkeys(ledger.endorsements, first))

@@ -57,7 +57,7 @@ def test_a_restarted_party_cannot_be_rolled_back(federation):
 
 def test_one_byte_of_the_enclave_s_code_changes_the_measurement(tmp_path):
     package = shutil.copytree(quoting.PACKAGE, tmp_path / "kanhe")
-    assert quoting.source_measurement.__wrapped__(package) == quoting.source_measurement()
+    assert quoting.source_measurement(package) == quoting.source_measurement()
     with (package / "enclave" / "rounds.py").open("a") as source:
         source.write(" ")
-    assert quoting.source_measurement.__wrapped__(package) != quoting.source_measurement()
+    assert quoting.source_measurement(package) != quoting.source_measurement()

@@ -38,7 +38,6 @@ def trusted_sources(package: Path = PACKAGE) -> dict[str, str]:
     return {path.relative_to(package).as_posix(): path.read_text("utf-8") for path in paths}
 
 
-@functools.cache
 def source_measurement(package: Path = PACKAGE) -> str:
     return digest("measurement", trusted_sources(package)).hex()
 

@@ -1,0 +1,1 @@
+"""Speed, memory and accuracy. docs/figures.md gives each command."""
