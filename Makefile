@@ -2,7 +2,8 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: demo test lint test-install bench-assess
+.PHONY: demo test lint test-install test-image
+.PHONY: bench-assess bench-reading bench-federation bench-masking
 
 $(READY): pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "kanhe needs Python 3.11 or later; try: make PYTHON=python3.11")'
@@ -25,3 +26,30 @@ lint: $(READY)
 # Slow: builds a wheel, and installs it and the last commit into new environments.
 test-install: $(READY)
 	$(BIN)/pytest tests/install/check_install.py
+
+# Slow: downloads the image's inputs with apt and pip, and boots it in QEMU.
+test-image: $(READY)
+	$(BIN)/pytest tests/image/check_image.py
+
+# Stock RapidOCR needs ONNX Runtime, which kanhe itself does without.
+bench-assess: $(READY)
+	$(BIN)/pip install --quiet --constraint constraints.txt onnxruntime
+	$(BIN)/python -m benchmarks.assess $(ARGS)
+
+bench-reading: $(READY) .venv-mrz/.ready
+	$(BIN)/python -m benchmarks.reading --held-out
+	.venv-mrz/bin/python benchmarks/peers/read_zones.py "$${KANHE_DATA:-../shared/data}/passports"
+
+bench-federation: $(READY) .venv-flower/.ready
+	@$(BIN)/python -m benchmarks.federation --flower .venv-flower/bin/python
+
+bench-masking: $(READY) .venv-flower/.ready
+	@$(BIN)/python -m benchmarks.masking .venv-flower/bin/python
+
+# Each peer has an environment of its own, as their pins clash with kanhe's.
+.venv-flower/.ready: PEER = flwr==1.42.0
+.venv-mrz/.ready: PEER = PassportEye==2.2.2
+.venv-flower/.ready .venv-mrz/.ready:
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/pip install --quiet $(PEER)
+	touch $@

@@ -63,7 +63,7 @@ def mean_round(began):
     return round((began[-1] - began[WARM_UP]) / (len(began) - 1 - WARM_UP), 4)
 
 
-def run_kanhe(parameters, parties, rounds):
+def run_kanhe(parameters, parties, rounds, **options):
     optimiser = Optimiser(method="sgd", momentum=0, learning_rate=1)
     plan = Plan(
         Idle(f"[{parameters}, null]").model, optimiser, Stop(max_rounds=WARM_UP + rounds + 1)
@@ -73,12 +73,12 @@ def run_kanhe(parameters, parties, rounds):
     with tempfile.TemporaryDirectory(prefix=".bench-", dir=ROOT) as scratch:
         folder, clock = Path(scratch), f"{scratch}/clock"
         arguments = [json.dumps([parameters, None if i else clock]) for i in range(parties)]
-        job = local_job(plan, parties, folder)
+        job = local_job(plan, parties, folder, **options)
         with LocalFederation(job, folder, "benchmarks.federation:Idle", arguments) as federation:
 
             def note_memory(*_):
                 for role in (COORDINATOR, ENCLAVE):
-                    with contextlib.suppress(OSError, IndexError):
+                    with contextlib.suppress(OSError, LookupError):
                         status = Path(f"/proc/{federation.processes[role].pid}/status").read_text()
                         peaks[role] = int(status.split("VmHWM:")[1].split()[0]) >> 10
 
@@ -90,9 +90,20 @@ def run_kanhe(parameters, parties, rounds):
         }
 
 
-def run_flower(python, parameters, parties, rounds):
+def free_port():
     with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+        return probe.getsockname()[1]
+
+
+def wait_for_port(port):
+    for _ in range(300):
+        with contextlib.suppress(OSError), socket.create_connection(("127.0.0.1", port)):
+            return
+        time.sleep(0.1)
+
+
+def run_flower(python, parameters, parties, rounds):
+    port = free_port()
 
     def start(role, **options):
         numbers = map(str, (port, parameters, parties, WARM_UP + rounds + 1))
@@ -105,10 +116,7 @@ def run_flower(python, parameters, parties, rounds):
 
     with contextlib.ExitStack() as stack:
         server = start("server", stdout=subprocess.PIPE)
-        for _ in range(300):
-            with contextlib.suppress(OSError), socket.create_connection(("127.0.0.1", port)):
-                break
-            time.sleep(0.1)
+        wait_for_port(port)
         for _ in range(parties):
             start("client")
         result = json.loads(server.communicate(timeout=900)[0].splitlines()[-1])

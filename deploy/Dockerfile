@@ -1,6 +1,6 @@
 # From the repository's root:
 #   docker build -f deploy/Dockerfile -t kanhe .                             coordinator or enclave
-#   docker build -f deploy/Dockerfile -t kanhe-party --build-arg EXTRAS='[model]' .
+#   docker build -f deploy/Dockerfile -t kanhe-party --build-arg EXTRAS='[model,privacy]' .
 FROM python:3.11-slim-bookworm
 ARG EXTRAS=""
 COPY pyproject.toml constraints.txt README.md LICENSE /kanhe/

@@ -5,6 +5,7 @@ from a serial port to vsock loopback, by the coordinator's own `connect`. The im
 """
 
 import json
+import re
 import shutil
 import socket
 import subprocess
@@ -20,6 +21,7 @@ from kanhe.image import building, initramfs, inputs
 from tests.commands import kanhe
 from tests.federation.learners import weights_of
 from tests.federation.support import eventually, make_federation, model_of, pooled_weights
+from tests.image.test_measuring import firmware
 
 RELAY = b"""#!/usr/bin/python3.11 -IB
 import os, threading, time
@@ -93,6 +95,36 @@ def test_two_builds_agree_and_one_byte_of_code_changes_them(pinned, tmp_path, pr
     )
 
 
+def boot(image, archive, command_line, console):
+    return [
+        *(
+            "qemu-system-x86_64",
+            "-accel",
+            "tcg",
+            "-cpu",
+            "max",
+            "-m",
+            "512",
+            "-nodefaults",
+            "-no-reboot",
+        ),
+        *("-display", "none", "-serial", f"file:{console}", "-kernel", image / "vmlinuz"),
+        *("-initrd", archive, "-append", command_line),
+    ]
+
+
+@pytest.mark.parametrize("protection", ["tdx", "sev-snp"])
+def test_a_hardware_image_gets_as_far_as_its_hardware_s_driver(pinned, tmp_path, protection):
+    built = build(
+        pinned, tmp_path, "--protection", protection, "--firmware", firmware(tmp_path / "OVMF.fd")
+    )
+    archive, console = tmp_path / "initramfs.cpio", tmp_path / "console"
+    line = built["command_line"].replace("console=null", "console=ttyS0")
+    subprocess.run(boot(tmp_path, archive, line, console), check=True, timeout=240)
+    driver = max(re.findall(rb"modules/\d\d\.ko", archive.read_bytes())).decode()
+    assert f"[Errno 19] cannot set up /{driver}" in console.read_text()  # No such device.
+
+
 def test_a_whole_job_with_the_enclave_in_its_image_over_vsock(pinned, tmp_path):
     built = build(pinned, image := tmp_path / "image", "--protection", "simulated")
     relay = initramfs.archive_of({"relay": (initramfs.PROGRAM, RELAY)})
@@ -101,19 +133,7 @@ def test_a_whole_job_with_the_enclave_in_its_image_over_vsock(pinned, tmp_path):
         port = probe.getsockname()[1]
     console = tmp_path / "console"
     qemu = [
-        *(
-            "qemu-system-x86_64",
-            "-accel",
-            "tcg",
-            "-cpu",
-            "max",
-            "-m",
-            "768",
-            "-nodefaults",
-            "-no-reboot",
-        ),
-        *("-display", "none", "-serial", f"file:{console}", "-kernel", image / "vmlinuz"),
-        *("-initrd", tmp_path / "both.cpio", "-append", f"{built['command_line']} rdinit=/relay"),
+        *boot(image, tmp_path / "both.cpio", f"{built['command_line']} rdinit=/relay", console),
         *("-chardev", f"socket,id=c,host=127.0.0.1,port={port},server=on,wait=off,nodelay=on"),
         *("-device", "virtio-serial-pci", "-device", "virtserialport,chardev=c,nr=1"),
     ]

@@ -41,6 +41,8 @@ def print_assessment(assessment: "Assessment") -> None:
         rows.append(
             ("note", "the model was trained on synthetic data, so its risk decides nothing")
         )
+    if assessment.model and assessment.model.protection == "simulated":
+        rows.append(("note", "the model was trained with a simulated enclave"))
     if assessment.error:
         rows.append((Text("error", "red"), assessment.error))
     _console().print(title)

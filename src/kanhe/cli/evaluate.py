@@ -29,6 +29,8 @@ def command(
         for name, title in (("brier", "Brier score"), ("expected_error", "Calibration error")):
             low, high = result.calibration.intervals[name]
             print(f"{title}: {getattr(result.calibration, name):.3f} ({low:.2f}-{high:.2f})")
+        if result.model and result.model.protection == "simulated":
+            print("The model was trained with a simulated enclave.")
         if result.unlabelled:
             print(f"Left out for want of a label: {result.unlabelled}")
     for error in result.errors:

@@ -57,9 +57,9 @@ def read_page(page: Page) -> PageReading:
     if quarters := quarter_turns(page.pixels, strips):
         page = page.turned(quarters)
         strips = _find_text(page.pixels)  # Anew, so that turning a page changes nothing.
-    best = _attempt(Sheet(page.pixels, strips), thorough=False)
+    best = _attempt(Sheet(page.pixels, strips))
     if not best.complete and (region := _closer_look(best)):
-        closer = _attempt(Sheet(page.pixels, detect_within(page.pixels, region)), thorough=True)
+        closer = _attempt(Sheet(page.pixels, detect_within(page.pixels, region)))
         best = max(best, closer, key=lambda each: each.worth)
     documents = [
         Document(
@@ -94,13 +94,13 @@ def _find_text(pixels: Pixels) -> list[Strip]:
     return strips
 
 
-def _attempt(sheet: Sheet, *, thorough: bool) -> _Attempt:
+def _attempt(sheet: Sheet) -> _Attempt:
     kinds = all_kinds().values()
     # The largest print first: a title says early which lines can be skipped.
     wide = [line for line in sheet.lines if line.strip.width > 2.5 * line.height]
     title = max(wide, key=lambda line: line.height, default=None)
     for line in sorted(sheet.lines, key=lambda line: line is not title):
-        wanted = thorough or not any(kind.skips(sheet, line) for kind in kinds)
+        wanted = not any(kind.skips(sheet, line) for kind in kinds)
         if wanted and len(sheet.skimmed) < _MOST_LINES and line.text:
             bisect.insort(sheet.skimmed, line, key=lambda each: each.middle)
     found: dict[str, Fields] = {}

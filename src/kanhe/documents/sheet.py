@@ -13,7 +13,7 @@ from kanhe.documents.geometry import Box, Pixels, Strip, cut, enclosing
 from kanhe.documents.ocr.recognition import Glyph, read
 
 _WATERMARK_TILT = math.radians(14)
-_SKIM_STRETCH = 0.58  # Enough for Chinese. Digits may merge, and are always read again.
+_SKIM_STRETCH = 0.58  # Enough for Chinese. Digits may merge, so they are read again.
 
 
 def tidy(glyphs: Sequence[Glyph]) -> list[Glyph]:

@@ -12,6 +12,7 @@ from kanhe.documents.ocr.recognition import Glyph, read
 from kanhe.documents.ocr.views import views
 from kanhe.documents.sheet import Passage, Span, tidy
 
+_WHOLE_DATE = re.compile(r"[0-9]{4}\D[0-9]{2}\D[0-9]{2}(?![0-9])")
 _CLEAR, _CLEAR_HEIGHT, _VIEWS = 0.97, 16, 4
 
 
@@ -77,8 +78,8 @@ def _dates(passage: Passage, glyphs: Sequence[Glyph]) -> list[tuple[int, Field]]
 
 def _careful(span: Span) -> list[Glyph]:
     clear = _CLEAR if span.line.height >= _CLEAR_HEIGHT else 0.995
-    # Skimming squeezes the line, and may merge a doubled digit or letter.
-    readings = [] if re.search("[0-9A-Za-z]", span.text) else [span.glyphs]
+    # Skimming squeezes the line, and may merge a doubled digit. In a whole date, none is lost.
+    readings = [] if re.search("[0-9A-Za-z]", _WHOLE_DATE.sub("", span.text)) else [span.glyphs]
     looks = islice(views(span.line.pixels, span.strip), _VIEWS + 1 - len(readings))
     for crop, stretch in looks:
         if len(readings) == 1 and all(

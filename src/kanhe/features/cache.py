@@ -9,6 +9,8 @@ from kanhe._base.files import write_file
 from kanhe._base.paths import home, private_directory
 from kanhe.features import FEATURE_VERSION
 
+_READING_VERSION = 1  # Raise it when documents are read differently. Models stay valid.
+
 
 def content_key(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()
@@ -16,7 +18,7 @@ def content_key(data: bytes) -> str:
 
 class FeatureCache:
     def __init__(self) -> None:
-        self._folder = home() / "cache" / f"features-{FEATURE_VERSION}"
+        self._folder = home() / "cache" / f"features-{FEATURE_VERSION}.{_READING_VERSION}"
 
     def get(self, key: str) -> bytes | None:
         """None if the entry is absent or damaged. Writes are not synced, so either can happen."""

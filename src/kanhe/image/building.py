@@ -22,7 +22,6 @@ _MODULES = {
     "tdx": (*_CONFIDENTIAL, "tdx-guest"),
     "sev-snp": (
         *_CONFIDENTIAL,
-        "aead",
         "crypto_null",
         "gf128mul",
         "ghash-generic",

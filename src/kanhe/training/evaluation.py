@@ -11,7 +11,7 @@ from sklearn import metrics
 from kanhe._base.errors import InputError
 from kanhe._base.progress import Progress, silent
 from kanhe.assessment.assessor import Assessor
-from kanhe.assessment.result import Assessment
+from kanhe.assessment.result import Assessment, ModelUsed
 from kanhe.documents.manifest import read_manifest
 from kanhe.documents.submission import Submission
 
@@ -49,6 +49,7 @@ class Evaluation(Ranking, frozen=True):
     forged: int
     unlabelled: int
     synthetic_data: bool
+    model: ModelUsed | None
     errors: list[str]
 
     def to_json(self) -> str:
@@ -122,6 +123,7 @@ def summarise(scored: Scored) -> Evaluation:
         forged=int(forged.sum()),
         unlabelled=scored.unlabelled,
         synthetic_data=any(each.synthetic for each in scored.submissions),
+        model=scored.assessments[0].model,
         errors=scored.errors,
     )
 

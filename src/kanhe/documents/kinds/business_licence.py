@@ -131,10 +131,12 @@ def _skips(sheet: Sheet, line: Line) -> bool:
     if beside_title and aspect < 10 and line.height < 0.3 * heading.height:
         return True  # The caption of the QR code.
     person, established = (next(sheet.find(each), None) for each in (_PERSON, _ESTABLISHED))
+    if person and aspect > 22 and line.middle > person.line.middle:
+        return True
     if not (person and established):
         return False
     last = max(person.line, established.line, key=lambda each: each.middle)
-    if all(map(sheet.has, (_TERM, _ADDRESS))) or (aspect > 22 and line.middle > last.middle):
+    if all(map(sheet.has, (_TERM, _ADDRESS))):
         return True
     scope = next(sheet.find(_SCOPE), None)
     after_scope = (
