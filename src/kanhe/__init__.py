@@ -16,10 +16,10 @@ if TYPE_CHECKING:
     from kanhe.synth.dataset import synthesise as synthesise
     from kanhe.training.demo import demo as demo
     from kanhe.training.evaluation import evaluate as evaluate
-    from kanhe.training.runs import join as join
-    from kanhe.training.runs import make_plan as make_plan
-    from kanhe.training.runs import simulate as simulate
+    from kanhe.training.joining import join as join
+    from kanhe.training.plans import make_plan as make_plan
     from kanhe.training.runs import train as train
+    from kanhe.training.simulation import simulate as simulate
     from kanhe.training.torch_learner import TorchLearner as TorchLearner
     from kanhe.training.torch_learner import initialise as initialise
 
@@ -31,10 +31,13 @@ _MODULES = {
     "demo": ".training.demo",
     "evaluate": ".training.evaluation",
     "export": ".assessment.export",
+    "join": ".training.joining",
+    "make_plan": ".training.plans",
+    "simulate": ".training.simulation",
+    "train": ".training.runs",
     "read_manifest": ".documents.manifest",
     "synthesise": ".synth.dataset",
     **dict.fromkeys(("Assessor", "assess"), ".assessment.assessor"),
-    **dict.fromkeys(("join", "make_plan", "simulate", "train"), ".training.runs"),
     **dict.fromkeys(("TorchLearner", "initialise"), ".training.torch_learner"),
 }
 __all__ = sorted(_MODULES)

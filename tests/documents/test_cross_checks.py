@@ -3,6 +3,7 @@
 import pytest
 
 from kanhe.documents.checking import Checks
+from kanhe.documents.cross_checks import CrossChecks
 from kanhe.documents.document import Document, Field
 from kanhe.documents.submission import Declared
 from tests import forms
@@ -64,7 +65,7 @@ def test_one_of_several_cards_may_be_the_representative_s():
 
 def test_checks_that_could_not_run_are_listed():
     def skipped(*documents):
-        return [each.reason for each in Checks(documents, Declared(), TODAY).skipped]
+        return [each.reason for each in CrossChecks(documents, Declared()).skipped]
 
     assert skipped(licence(), card("李明华")) == []
     assert skipped(licence()) == ["no identity document was submitted"]
@@ -72,6 +73,11 @@ def test_checks_that_could_not_run_are_listed():
     assert skipped(licence(), card("SMITH JOHN", "passport")) == [
         "the names are in different scripts"
     ]
+
+
+def test_so_are_a_term_and_a_qr_code_that_were_not_read():
+    skipped = Checks([licence(), card("李明华")], Declared(), TODAY).skipped
+    assert [each.check for each in skipped] == ["expiry", "qr_code"]
 
 
 def test_a_rare_character_on_both_documents_accuses_nobody():

@@ -47,8 +47,8 @@ def create(
     from kanhe.federation.identity import load_member
     from kanhe.federation.jobfile import new_job, save_job
     from kanhe.protocol.job import Aggregation
+    from kanhe.training.plans import make_plan
     from kanhe.training.recipe import aggregation_for
-    from kanhe.training.runs import make_plan
 
     if out.exists():
         raise UsageError(f"{out} exists, and a running job needs its file; choose another --out")

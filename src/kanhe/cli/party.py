@@ -47,7 +47,7 @@ def command(
     if not check:
         ask = (lambda: typer.confirm("Approve this job?", err=True)) if sys.stdin.isatty() else None
         ensure_approved(job, state, approve, ask)
-    from kanhe.training.runs import check_for, join
+    from kanhe.training.joining import check_for, join
 
     with showing_progress(bars=not log_json) as progress:
         if check:

@@ -29,7 +29,7 @@ def command(
     """Run a whole federation on this machine. An interrupted run resumes."""
     require("model")
     from kanhe.protocol.job import Aggregation
-    from kanhe.training.runs import simulate
+    from kanhe.training.simulation import simulate
 
     plan = options.plan_options(rounds, target_loss, patience, local_steps)
     plan |= {"epsilon": epsilon, "delta": delta, "protection": protection}

@@ -8,10 +8,11 @@ from kanhe.documents import quality
 from kanhe.documents.document import Document, Fields
 from kanhe.documents.file_signs import file_signs
 from kanhe.documents.findings import Rule, Sign
-from kanhe.documents.geometry import Box, Pixels, Strip, clipped, enclosing
+from kanhe.documents.framing import closer_look, find_text
+from kanhe.documents.geometry import enclosing
 from kanhe.documents.kinds import OTHER, all_kinds
 from kanhe.documents.loading import Page
-from kanhe.documents.ocr.detection import detect, detect_within
+from kanhe.documents.ocr.detection import detect_within
 from kanhe.documents.ocr.orientation import quarter_turns
 from kanhe.documents.sheet import Sheet
 
@@ -20,7 +21,6 @@ FIELD_UNREADABLE = Rule(
 )
 
 _MOST_LINES = 70  # No known kind has more before its fields end.
-_SMALL_SHARE = 0.4
 
 
 class PageReading(NamedTuple):
@@ -53,12 +53,12 @@ class _Attempt(NamedTuple):
 
 
 def read_page(page: Page) -> PageReading:
-    strips = _find_text(page.pixels)
+    strips = find_text(page.pixels)
     if quarters := quarter_turns(page.pixels, strips):
         page = page.turned(quarters)
-        strips = _find_text(page.pixels)  # Anew, so that turning a page changes nothing.
+        strips = find_text(page.pixels)  # Anew, so that turning a page changes nothing.
     best = _attempt(Sheet(page.pixels, strips))
-    if not best.complete and (region := _closer_look(best)):
+    if not best.complete and (region := closer_look(best.sheet, recognised=bool(best.found))):
         closer = _attempt(Sheet(page.pixels, detect_within(page.pixels, region)))
         best = max(best, closer, key=lambda each: each.worth)
     documents = [
@@ -68,30 +68,6 @@ def read_page(page: Page) -> PageReading:
         for kind, fields in (best.found or {OTHER: {}}).items()
     ]
     return PageReading(page, best.sheet, documents)
-
-
-def _find_text(pixels: Pixels) -> list[Strip]:
-    """Looks closer where the document is a small part of the picture."""
-    height, width = pixels.shape[:2]
-    strips = detect(pixels)
-    if max(height, width) < 1200 or quality.is_blank(pixels):
-        return strips
-    if len(strips) < 4:
-        wide, tall = round(0.6 * width), round(0.6 * height)
-        corners = [(x, y) for x in (0, width - wide) for y in (0, height - tall)]
-        looks = (detect(pixels, (x, y, x + wide, y + tall)) for x, y in corners)
-        strips = max(strips, *looks, key=len)
-    seen: Box = (0, 0, width, height)
-    for _ in range(3):  # From afar only the large print shows, so this may take several steps.
-        if not strips:
-            break
-        region, reach = _around(strips, pixels, 0.15), _around(strips, pixels, 0.0)
-        if enclosing((reach, seen)) != seen:
-            region = _around(strips, pixels, 0.3)
-        elif _share(region, pixels) > _SMALL_SHARE * _share(seen, pixels):
-            break
-        strips, seen = detect(pixels, region), region
-    return strips
 
 
 def _attempt(sheet: Sheet) -> _Attempt:
@@ -108,40 +84,6 @@ def _attempt(sheet: Sheet) -> _Attempt:
         if not (kind.fallback and found) and (fields := kind.read(sheet)) is not None:
             found[kind.name] = fields
     return _Attempt(sheet, found)
-
-
-def _closer_look(attempt: _Attempt) -> Strip | None:
-    """Around the text, level and magnified: detecting again may separate more of it."""
-    sheet = attempt.sheet
-    chinese = [line for line in sheet.skimmed if len(line.text) > 2 and not line.text.isascii()]
-    if len(chinese) < 2:
-        return None
-    lines = sheet.lines if attempt.found else chinese
-    left, right = min(each.left for each in lines), max(each.right for each in lines)
-    top = min(each.middle - each.height for each in lines)
-    bottom = max(each.middle + each.height for each in lines)
-    centre = Strip(0, 0, 0, 0, sheet.angle).at((left + right) / 2, (top + bottom) / 2)
-    region = Strip(*centre, right - left, bottom - top, sheet.angle)
-    share = region.width * region.height / sheet.pixels[:, :, 0].size
-    if not attempt.found and share > 0.3 and abs(sheet.angle) < 0.1:
-        return None
-    margin = 0.04 if attempt.found and share > 0.15 else 0.25
-    return region._replace(
-        width=region.width * (1 + 2 * margin), height=region.height * (1 + 2 * margin)
-    )
-
-
-def _around(strips: list[Strip], pixels: Pixels, margin: float) -> Box:
-    left, top, right, bottom = enclosing(strip.box for strip in strips)
-    pad = (
-        round(margin * min(max(right - left, bottom - top), 1.5 * min(right - left, bottom - top)))
-        + 8
-    )
-    return clipped((left - pad, top - pad, right + pad, bottom + pad), *pixels.shape[1::-1])
-
-
-def _share(region: Box, pixels: Pixels) -> float:
-    return (region[2] - region[0]) * (region[3] - region[1]) / int(pixels[:, :, 0].size)
 
 
 def _missing(kind: str, fields: Fields) -> list[str]:

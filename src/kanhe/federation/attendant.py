@@ -138,16 +138,13 @@ class Attendant:
         if isinstance(answer, messages.Cosignature):
             statement = receipt_statement(board.job, answer.receipt)
             board.job.keys_of(self._name).verify(answer.signature, statement, "its receipt")
-            if (answer.receipt.round, answer.receipt.parent) != (
-                contribution.round,
-                contribution.parent,
+            if (
+                answer.receipt.round != contribution.round
+                or answer.receipt.parent != contribution.parent
             ):
                 raise ProtocolError("it signed a receipt for another round")
         with board.lock:
-            if (board.archive.released + 1, board.instance) != (
-                contribution.round,
-                contribution.instance,
-            ):
+            if not board.is_current(contribution):
                 return
             if isinstance(answer, messages.Cosignature):
                 board.cosignatures[self._name] = answer

@@ -61,11 +61,16 @@ class Board:
             self.instance, self.enclave_trouble = instance, trouble
             self.clear_round()
 
+    def is_current(self, contribution: Contribution) -> bool:
+        return (contribution.instance, contribution.round) == (
+            self.instance,
+            self.archive.released + 1,
+        )
+
     def arrive(self, arrival: Arrival) -> None:
         contribution = arrival.contribution
         with self.lock:
-            current = (self.instance, self.archive.released + 1)
-            if (contribution.instance, contribution.round) == current:
+            if self.is_current(contribution):
                 if not self.arrivals:
                     self._first_arrival = time.monotonic()
                 if self.arrivals.setdefault(contribution.party, arrival) is arrival:
@@ -113,13 +118,9 @@ class Board:
         """Who has done what the round's present step needs."""
         if self.job.protection == "masked" and self.instance is None:
             return self.connected
-        return (
-            self.cosignatures
-            if self.masked_sum
-            else self.votes
-            if self.archive.proposal
-            else self.arrivals
-        )
+        if self.masked_sum:
+            return self.cosignatures
+        return self.votes if self.archive.proposal else self.arrivals
 
     def _may_go_on(self) -> bool:
         if len(self.arrivals) < self.job.needed:

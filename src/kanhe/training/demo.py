@@ -19,7 +19,8 @@ from kanhe.federation.local import COORDINATOR, MODEL_NAME
 from kanhe.synth.dataset import DEFAULT_SUBMISSIONS, synthesise
 from kanhe.training.demo_report import Contender, CoordinatorView, render
 from kanhe.training.evaluation import Evaluation, score, summarise
-from kanhe.training.runs import job_path, simulate, train
+from kanhe.training.runs import train
+from kanhe.training.simulation import job_path, simulate
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""The plan for training kanhe's own model."""
+"""The defaults for training kanhe's own model."""
 
 import msgspec
 

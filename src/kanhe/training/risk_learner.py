@@ -45,7 +45,9 @@ class Settings(msgspec.Struct, frozen=True):
 
 
 class RiskLearner(TorchLearner):
-    def __init__(self, examples: Examples, settings: Settings, start: Path | None = None) -> None:
+    def __init__(
+        self, examples: Examples, settings: Settings, start: Path | str | None = None
+    ) -> None:
         earlier = ModelFile.load(start) if start else None
         super().__init__(
             load_network(earlier) if earlier else initialise(RiskNetwork(), settings.seed),

@@ -1,0 +1,66 @@
+"""One platform as a party to a job between companies."""
+
+import logging
+from pathlib import Path
+
+from kanhe._base.errors import InputError, UsageError
+from kanhe._base.progress import Progress, silent
+from kanhe.federation.identity import Identity
+from kanhe.federation.learner import check_model
+from kanhe.federation.party import party_name, run_party
+from kanhe.model.file import ModelFile
+from kanhe.protocol.job import Job
+from kanhe.training.examples import Examples
+from kanhe.training.risk_learner import RiskLearner, Settings
+from kanhe.training.runs import Trained, prepare
+
+_log = logging.getLogger(__name__)
+
+
+def join(
+    job: Job,
+    manifest: Path | str,
+    *,
+    identity: Identity,
+    out: Path | str,
+    start: Path | str | None = None,
+    state: Path | str | None = None,
+    address: str | None = None,
+    proxy: str | None = None,
+    progress: Progress = silent,
+) -> Trained:
+    """Take part in `job` with one platform's data. Calling this approves the job."""
+    party_name(job, identity)
+    learner, examples = check_for(job, Path(manifest), Path(out), start, progress)
+    run_party(
+        job,
+        identity,
+        learner,
+        out=out,
+        state=state,
+        address=address,
+        proxy=proxy,
+        progress=progress,
+    )
+    return Trained(Path(out), ModelFile.load(out).card, examples.errors)
+
+
+def check_for(
+    job: Job, manifest: Path, out: Path, start: Path | str | None, progress: Progress
+) -> tuple[RiskLearner, Examples]:
+    """Find this party's own problems before it connects, so that nobody waits on them."""
+    if start and Path(start).resolve() == out.resolve():
+        raise UsageError("--out would overwrite the model that the job continues from")
+    settings = Settings.of(job.plan)
+    check_model(RiskLearner(Examples(), settings, start).model, job.plan.model)
+    (examples,) = prepare([manifest], out, progress, private=bool(job.plan.privacy))
+    if job.plan.privacy and examples.synthetic and not settings.synthetic:
+        raise InputError(
+            "this data is synthetic, and the job's model settings lack `synthetic = 1`"
+        )
+    forged = sum(each.forged for each in examples.training)
+    _log.info(
+        "%d training examples, %d of them forged; %d submissions held out; %d left out",
+        *(len(examples.training), forged, len(examples.held_out), len(examples.errors)),
+    )
+    return RiskLearner(examples, settings, start), examples
