@@ -16,9 +16,11 @@ from kanhe.features.examiner import Examiner
 from kanhe.federation import Aggregation, run_locally
 from kanhe.training.evaluation import score
 from kanhe.training.examples import gather_examples
+from kanhe.training.recipe import aggregation_for
 from kanhe.training.risk_learner import RiskLearner, Settings
 
 PARTIES, POISONERS = 7, 2
+METHODS = ("mean", "multi_krum", "trimmed_mean")
 FACTORS = {"none": 1, "sign flip": -1, "scaling": -10, "label flip": 1}
 
 
@@ -53,7 +55,7 @@ def dealt(manifests, folder):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=["masking", "poisoning", "privacy"])
+    parser.add_argument("parts", nargs="*", default=["masking", "privacy", *METHODS])
     parser.add_argument("--data", type=Path, help="made earlier by `kanhe synth --submissions 300`")
     options = parser.parse_args()
     os.environ["PYTHONPATH"] = str(Path(__file__).parents[1])
@@ -78,10 +80,12 @@ def main():
             runs |= {f"epsilon {each}": {"epsilon": each} for each in (8, 3, 1)}
         for name, settings in runs.items():
             report(name, kanhe.simulate(manifests, out=folder / "model", **settings).path)
-        if "poisoning" in options.parts:
+        if methods := [each for each in METHODS if each in options.parts]:
             hands = list(dealt(manifests, folder))
-            for method in ("mean", "multi_krum", "trimmed_mean"):
-                rules = Aggregation(method, 0 if method == "mean" else POISONERS)
+            for method in methods:
+                rules = aggregation_for(
+                    "simulated", Aggregation(method, 0 if method == "mean" else POISONERS)
+                )
                 for attack in FACTORS:
                     arguments = [
                         json.dumps([hand, attack if i < POISONERS else "none"])

@@ -55,7 +55,11 @@ def test_a_party_that_cannot_reproduce_its_gradient_stops(federation):
 
 def test_a_straggler_is_left_behind_and_catches_up_by_replay(federation):
     run = federation(count=4, quorum=3, timing=Timing(round_deadline=0.5), **SLOW)
-    run.start_all()
+    for role in ("enclave", "coordinator", "party-4"):
+        run.start(role)
+    wait_for_round(run, 1, "party-4")  # Or a slow start might leave it out from the beginning.
+    for name in run.job.names[:3]:
+        run.start(name)
     wait_for_round(run, 3, "party-4")
     run.processes["party-4"].kill()
     wait_for_round(run, 27)

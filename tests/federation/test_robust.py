@@ -17,8 +17,8 @@ from tests.federation.support import MASKED, Cast, make_plan, model_of, private
 HONEST = np.random.default_rng(0).standard_normal((5, 6), np.float32)
 
 
-def combined(method, vectors):
-    aggregator = method(Aggregation(tolerate=2), 6)
+def combined(method, vectors, **rules):
+    aggregator = method(Aggregation(tolerate=2, **rules), 6)
     for index, vector in enumerate(vectors):
         aggregator.add(np.float32(vector), 10.0**index)
     return aggregator.result()
@@ -33,10 +33,15 @@ def test_two_poisoners_cannot_pull_the_update_far(poison):
     assert np.linalg.norm(combined(MultiKrum, vectors) - HONEST.mean(0)) < 4
 
 
-def test_multi_krum_drops_the_outliers_and_ignores_stated_weights():
-    np.testing.assert_allclose(
-        combined(MultiKrum, [[50] * 6, *HONEST, [-9] * 6]), HONEST.mean(0), atol=1e-6
-    )
+def test_multi_krum_keeps_the_closest_three_and_ignores_stated_weights():
+    close = HONEST[:3] / 100
+    vectors = [[50] * 6, HONEST[3], *close, HONEST[4], [-9] * 6]
+    np.testing.assert_allclose(combined(MultiKrum, vectors), close.mean(0), atol=1e-6)
+
+
+def test_normalising_leaves_only_the_direction():
+    vectors = [[scale, 0, 0, 0, 0, 0] for scale in (1e-9, 0, 3, -1e12, 1e12, -2, 7)]
+    assert combined(MultiKrum, vectors, normalise=True) == pytest.approx([1, 0, 0, 0, 0, 0])
 
 
 @pytest.mark.parametrize(

@@ -11,13 +11,16 @@ from kanhe.protocol.vectors import Vector, squared_length
 
 class MultiKrum(Robust):
     def result(self) -> Vector:
-        """The mean of all but the `tolerate` that lie furthest from their neighbours."""
+        """The mean of the n - 2f contributions that lie closest to their neighbours.
+
+        Keeping n - f would let in too many flipped gradients, which hide in the noise of a batch.
+        """
         count = len(self.vectors)
         distances: list[list[float]] = [[] for _ in range(count)]
         for one, other in itertools.combinations(range(count), 2):
             distances[one].append(squared_length(self.vectors[one] - self.vectors[other]))
             distances[other].append(distances[one][-1])
-        kept = count - self.rules.tolerate
-        scores = [math.fsum(sorted(each)[: kept - 2]) for each in distances]
+        neighbours, kept = count - self.rules.tolerate - 2, count - 2 * self.rules.tolerate
+        scores = [math.fsum(sorted(each)[:neighbours]) for each in distances]
         chosen = sorted(sorted(range(count), key=scores.__getitem__)[:kept])
         return np.asarray(sum(self.vectors[index] for index in chosen) / np.float32(kept))

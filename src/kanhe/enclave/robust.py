@@ -1,10 +1,12 @@
 """What the robust methods share. They hold every contribution, and count each alike: a poisoner
 would state any weight that suits it."""
 
+import math
+
 import numpy as np
 
 from kanhe.protocol.job import Aggregation
-from kanhe.protocol.vectors import Vector, clip_factor
+from kanhe.protocol.vectors import Vector, clip_factor, squared_length
 
 
 class Robust:
@@ -16,4 +18,7 @@ class Robust:
         self.vectors = []
 
     def add(self, vector: Vector, weight: float) -> None:
-        self.vectors.append(vector * np.float32(clip_factor(vector, self.rules.clip_norm)))
+        factor = clip_factor(vector, self.rules.clip_norm)
+        if self.rules.normalise:
+            factor = 1 / max(math.sqrt(squared_length(vector)), 1e-20)
+        self.vectors.append(vector * np.float32(factor))

@@ -92,6 +92,8 @@ class Aggregation(Record, frozen=True):
     """How many poisoning parties a robust method must withstand."""
     clip_norm: Positive | None = None
     max_weight: Positive | None = None
+    normalise: bool = False
+    """Whether a robust method first gives every contribution length 1. That suits Adam."""
     wire: Literal["float32", "bfloat16"] = "float32"
 
 
@@ -175,6 +177,10 @@ def _conflicts(job: Job) -> Iterator[tuple[object, str]]:
     yield robust != bool(rules.tolerate), "a robust method and `tolerate` need each other"
     fewest = 2 * rules.tolerate + 3
     yield robust and job.needed < fewest, f"tolerating {rules.tolerate} needs a quorum of {fewest}"
+    yield (
+        rules.normalise and (rules.clip_norm or not robust),
+        "normalise is for a robust method, in place of clip_norm",
+    )
     yield robust and rules.max_weight, "a robust method ignores weights, so drop max_weight"
     yield masked == bool(job.measurements), "an enclave needs measurements, and masked has none"
     yield job.protection == "sev-snp" and not hardware.min_tcb, "sev-snp needs a min_tcb"
