@@ -56,14 +56,14 @@ def dealt(manifests, folder):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=["masking", "privacy", *METHODS])
-    parser.add_argument("--data", type=Path, help="made earlier by `kanhe synth --submissions 300`")
+    parser.add_argument("--data", type=Path, help="the same data, if it has been made already")
     options = parser.parse_args()
     os.environ["PYTHONPATH"] = str(Path(__file__).parents[1])
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         if options.data is None:
             os.environ["KANHE_HOME"] = str(folder / "home")
-            kanhe.synthesise(folder / "data", submissions=300)
+            kanhe.synthesise(folder / "data", submissions=300, seed=105)
         manifests = sorted((data := options.data or folder / "data").glob("party-*/manifest.csv"))
 
         def report(name, model):

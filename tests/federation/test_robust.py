@@ -39,8 +39,8 @@ def test_multi_krum_keeps_the_closest_three_and_ignores_stated_weights():
     np.testing.assert_allclose(combined(MultiKrum, vectors), close.mean(0), atol=1e-6)
 
 
-def test_normalising_leaves_only_the_direction():
-    vectors = [[scale, 0, 0, 0, 0, 0] for scale in (1e-9, 0, 3, -1e12, 1e12, -2, 7)]
+def test_normalising_judges_direction_and_length_and_averages_directions():
+    vectors = [[scale, 0, 0, 0, 0, 0] for scale in (0, 3, -3, -2, 2, 7)] + [[0, 1e9, 0, 0, 0, 0]]
     assert combined(MultiKrum, vectors, normalise=True) == pytest.approx([1, 0, 0, 0, 0, 0])
 
 

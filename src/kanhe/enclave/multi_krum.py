@@ -18,7 +18,10 @@ class MultiKrum(Robust):
         count = len(self.vectors)
         distances: list[list[float]] = [[] for _ in range(count)]
         for one, other in itertools.combinations(range(count), 2):
-            distances[one].append(squared_length(self.vectors[one] - self.vectors[other]))
+            # Flipped gradients stand out by their direction, and flipped labels by their length.
+            lengths = (self.log_lengths[one] - self.log_lengths[other]) / 2
+            directions = squared_length(self.vectors[one] - self.vectors[other])
+            distances[one].append(directions + lengths * lengths)
             distances[other].append(distances[one][-1])
         neighbours, kept = count - self.rules.tolerate - 2, count - 2 * self.rules.tolerate
         scores = [math.fsum(sorted(each)[:neighbours]) for each in distances]

@@ -13,7 +13,7 @@ _MASKED_CLIP_NORM, _MASKED_MAX_WEIGHT = 100.0, 256.0  # Far above any healthy ba
 
 
 def aggregation_for(protection: str, wanted: Aggregation | None) -> Aggregation:
-    """Masks need bounds, and Multi-Krum tells this model's gradients apart best by direction."""
+    """Masks need bounds, and Multi-Krum works best on this model's gradients normalised."""
     wanted = wanted or Aggregation()
     if wanted.method == "multi_krum" and not wanted.clip_norm:
         wanted = msgspec.structs.replace(wanted, normalise=True)
