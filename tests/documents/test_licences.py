@@ -70,6 +70,10 @@ HONEST = {
         {"title": "企业法人营业执照", "统一社会信用代码": None, "注册号": "110108000000016"},
         {"registration_number": "110108000000016", "credit_code": None},
     ),
+    "title too faint to read": (
+        {"title": "", "营业期限": None, "经营范围": None},
+        {"credit_code": CODE},
+    ),
     "wrapped name": (
         {"名称": ("示例市恒信长远国际供应链管理与进出", "口贸易有限公司")},
         {"name": "示例市恒信长远国际供应链管理与进出口贸易有限公司"},

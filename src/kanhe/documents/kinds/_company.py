@@ -74,8 +74,14 @@ def redetected_code_places(
         )
     for region in regions[:1]:
         closer = Sheet(sheet.pixels, detect_within(sheet.pixels, region))
-        closer.skimmed = [line for line in closer.lines if line.strip.width > 5 * line.height][:8]
-        yield from unheaded_code_places(closer)
+        for line in [each for each in closer.lines if each.strip.width > 5 * each.height][:8]:
+            if not _SERIAL.search(line.text) and (code := codes.code_in(line.span())):
+                yield sheet.pixels, code.strip
+        if closer.lines:  # Where two lines touch they still come as one, twice as tall.
+            merged = max(closer.lines, key=lambda line: line.height).strip
+            for offset in (0.22, 0.1, -0.22):
+                x, y = merged.at(0, offset * merged.height)
+                yield sheet.pixels, merged._replace(x=x, y=y, height=0.42 * merged.height)
 
 
 def read_name(sheet: Sheet, passages: Iterable[Passage], labels: re.Pattern[str]) -> Field | None:

@@ -72,8 +72,9 @@ _TYPE_DIGITS = (("个体工商", "2"), ("合作社", "3"), ("公司|合伙|独�
 def _read(sheet: Sheet) -> Fields | None:
     headings = (_CODE, _NUMBER, _PERSON, _ESTABLISHED, _TERM, _CAPITAL, _SCOPE)
     seen = sum(map(sheet.has, headings))
-    titled = sheet.has(_TITLE)
-    if sheet.has(_FOOD) or not (seen >= 2 if titled else seen >= 4 and sheet.has(_ESTABLISHED)):
+    # The title is gilt, and often too faint to read.
+    core = sheet.has(_ESTABLISHED) and seen >= (3 if sheet.has(_CODE) or sheet.has(_NUMBER) else 4)
+    if sheet.has(_FOOD) or not (core or (seen >= 2 and sheet.has(_TITLE))):
         return None
     code = _credit_code(sheet)
     return found(
