@@ -108,14 +108,15 @@ def test_bad_input_gets_one_clear_message(
 
 
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
-def test_an_interrupted_simulation_leaves_no_child_and_resumes(manifests, tmp_path, ending):
+def test_an_interrupted_simulation_leaves_no_child_and_resumes(
+    manifests, tmp_path, tmp_path_factory, monkeypatch, ending
+):
+    cache = home() / "cache"
+    monkeypatch.setenv("KANHE_HOME", str(tmp_path_factory.mktemp("home")))
+    (home() / "cache").symlink_to(cache)
     arguments = ["simulate", *manifests[1:], "--out", tmp_path / "m", "--rounds", "60"]
-    folder = home() / "simulations"
-    earlier = set(folder.glob("*"))
     with subprocess.Popen([*KANHE, *arguments], stderr=subprocess.PIPE, text=True) as process:
-        eventually(
-            lambda: [p for p in folder.glob("*/party-1/checkpoint") if p.parents[1] not in earlier]
-        )
+        eventually(lambda: list(home().glob("simulations/*/party-1/checkpoint")))
         children = psutil.Process(process.pid).children(recursive=True)
         process.send_signal(ending)
         assert "Traceback" not in process.stderr.read()

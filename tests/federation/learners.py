@@ -1,6 +1,8 @@
 """Small learners that party processes import by name."""
 
 import json
+import os
+import signal
 import time
 
 import numpy as np
@@ -13,8 +15,17 @@ PARAMETERS = 70_000  # More than one sealed chunk.
 class Quadratic:
     """Each party pulls the weights towards its own target, with noise that depends on the step."""
 
-    def __init__(self, seed, parameters=PARAMETERS, pause=0.0, poison_from=None, salt=0, factor=1):
-        self.factor, self.merchant_count = factor, 8
+    def __init__(
+        self,
+        seed,
+        parameters=PARAMETERS,
+        pause=0.0,
+        poison_from=None,
+        salt=0,
+        factor=1,
+        dies_at=None,
+    ):
+        self.factor, self.dies_at, self.merchant_count = factor, dies_at, 8
         self.seed, self.pause, self.poison_from, self.salt = seed, pause, poison_from, salt
         self.target = np.random.default_rng(seed).standard_normal(parameters, np.float32)
         self.model = describe_model(
@@ -26,6 +37,8 @@ class Quadratic:
 
     def gradient(self, weights, step):
         time.sleep(self.pause)
+        if step == self.dies_at:
+            os.kill(os.getpid(), signal.SIGKILL)
         generator = np.random.default_rng([self.seed, step, self.salt])
         vector = weights - self.target + 0.1 * generator.standard_normal(len(weights), np.float32)
         if self.poison_from is not None and step >= self.poison_from:

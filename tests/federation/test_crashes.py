@@ -19,7 +19,7 @@ from tests.federation.support import (
     wait_for_round,
 )
 
-SLOW = {"plan": make_plan(rounds=40), "each": {"pause": 0.03}}
+SLOW = {"plan": make_plan(rounds=70), "each": {"pause": 0.03}}
 
 
 @pytest.mark.parametrize("shape", SHAPES)
@@ -54,15 +54,16 @@ def test_a_party_that_cannot_reproduce_its_gradient_stops(federation):
 
 
 def test_a_straggler_is_left_behind_and_catches_up_by_replay(federation):
-    run = federation(count=4, quorum=3, timing=Timing(round_deadline=0.5), **SLOW)
+    # It dies while computing. Had it been proposed as a member, the round would rightly wait.
+    dying = {3: {"dies_at": 3}}
+    run = federation(count=4, quorum=3, timing=Timing(round_deadline=0.5), special=dying, **SLOW)
     for role in ("enclave", "coordinator", "party-4"):
         run.start(role)
     wait_for_round(run, 1, "party-4")  # Or a slow start might leave it out from the beginning.
     for name in run.job.names[:3]:
         run.start(name)
-    wait_for_round(run, 3, "party-4")
-    run.processes["party-4"].kill()
     wait_for_round(run, 27)
+    run._arguments["party-4"] = json.dumps({"seed": 3})
     run.start("enclave")  # The rounds to replay now come from an instance that is gone.
     run.start("party-4")
     run.wait()
@@ -82,7 +83,7 @@ def test_a_party_that_missed_the_whole_job_still_gets_the_model(federation):
 
 
 def test_when_a_job_cannot_go_on_everyone_is_told_who_is_awaited(federation):
-    run = federation(timing=Timing(give_up_after=3))
+    run = federation(timing=Timing(give_up_after=6))
     for role in ("enclave", "coordinator", "party-1", "party-3"):
         run.start(role)
     for role in ("party-1", "party-3", "coordinator"):

@@ -100,7 +100,7 @@ def test_merchants_are_sampled_independently():
     [{}, {"protection": "masked", "aggregation": Aggregation(clip_norm=99.0, max_weight=1.0)}],
 )
 def test_a_crash_neither_resets_nor_spends_the_budget_twice(federation, options):
-    run = federation(plan=private(make_plan(50, 30)), each={"pause": 0.002}, **options)
+    run = federation(plan=private(make_plan(50, 30)), each={"pause": 0.015}, **options)
     run.start_all()
     wait_for_round(run, 3)
     run.processes["party-2"].send_signal(signal.SIGSTOP)
