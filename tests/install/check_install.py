@@ -42,7 +42,7 @@ def test_the_whole_demo_from_a_wheel(wheel, tmp_path):
 
 
 def test_a_small_demo_from_a_git_url(tmp_path):
-    run = installed(f"kanhe[all] @ git+{ROOT.as_uri()}", tmp_path)
+    run = installed(f"kanhe[all] @ git+file://localhost{ROOT}", tmp_path)
     done = run("kanhe", "demo", "--submissions", "12", "--rounds", "3")
     assert done.returncode == 0, done.stderr
     assert (tmp_path / "kanhe-demo/model.kanhe").exists()
