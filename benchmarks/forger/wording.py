@@ -1,0 +1,54 @@
+"""What a forger would write in place of a value."""
+
+import re
+
+_ALPHABETS = (
+    "0123456789",
+    "ABCDEFGHKLNPRTUXY",
+    "abcdeghknopsu",
+    "壹贰叁肆伍陆柒捌玖",
+    "拾佰仟",
+)
+_WORDS = ("有限责任 股份有限", "自然 外国", "独资 合资 控股", "个体 合伙", "科技 贸易 实业 建材")
+_NAMES = "华盛达鑫源恒泰瑞丰宏远金海通诚信德安嘉永顺创新博凯"
+
+
+def shape(text):
+    """Equal for texts that could stand in each other's place."""
+    for pattern, mark in (
+        ("[0-9]", "0"),
+        ("[A-Z]", "A"),
+        ("[a-z]", "a"),
+        ("[壹贰叁肆伍陆柒捌玖]", "1"),
+    ):
+        text = re.sub(pattern, mark, text)
+    return re.sub("(?![年月日万拾佰仟])[一-鿿]", "字", text)
+
+
+def plausible(field, text):
+    if field == "date" and (found := re.fullmatch(r"(\d+)年(\d+)月(\d+)日", text)):
+        year, month, day = map(int, found.groups())
+        return 1980 < year < 2100 and 0 < month < 13 and 0 < day < 32
+    if field == "date" and (found := re.fullmatch(r"(\d\d)\D(\d\d)\D(20)?[0-2]\d", text)):
+        return 0 < int(found[1]) < 32 and 0 < int(found[2]) < 13
+    return field not in ("amount", "capital") or not re.match(r"0\d", text)
+
+
+def reworded(run, chance):
+    """Other text of the same length."""
+    for words in map(str.split, _WORDS):
+        if old := next((word for word in words if word in run.text), None):
+            return run.text.replace(old, chance.choice([word for word in words if word != old]))
+    if run.field == "entity_type":
+        return run.text
+    # A date with every digit drawn anew is seldom a date.
+    share = 0.4 if run.field == "date" else 0.9
+    return "".join(_other(c, run.field, chance) if chance.random() < share else c for c in run.text)
+
+
+def _other(character, field, chance):
+    for alphabet in _ALPHABETS:
+        if character in alphabet:
+            return chance.choice(alphabet)
+    free = field in ("name", "other") and shape(character) == "字"
+    return chance.choice(_NAMES) if free and character not in "省市有限责任公司" else character
