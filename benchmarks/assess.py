@@ -49,7 +49,7 @@ def manifest_of(files, path):
 
 def small_model(folder):
     data = kanhe.synthesise(folder / "data", parties=1, submissions=8)
-    return kanhe.train(data.parties[0], out=folder / "model.kanhe", rounds=2).path
+    return kanhe.train(data.parties[0], out=folder / "model.kanhe", rounds=2, backbone="none").path
 
 
 def throughput(files, model, folder):
@@ -87,11 +87,16 @@ def start_up(file, model):
 
 
 def peak_memory(files, count, model, folder):
-    """Megabytes, summed over the process and its workers."""
+    manifest = manifest_of([files[i % len(files)] for i in range(count)], folder / "many.csv")
+    return peak_megabytes(
+        [*KANHE, "assess", "--manifest", manifest, "--model", model, "--json", "--no-cache"]
+    )
+
+
+def peak_megabytes(command):
+    """Summed over the process and its workers."""
     import psutil
 
-    manifest = manifest_of([files[i % len(files)] for i in range(count)], folder / "many.csv")
-    command = [*KANHE, "assess", "--manifest", manifest, "--model", model, "--json", "--no-cache"]
     process, peak = psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL), 0
     while process.poll() is None:
         try:
@@ -99,6 +104,8 @@ def peak_memory(files, count, model, folder):
         except psutil.NoSuchProcess:
             continue
         time.sleep(0.2)
+    if process.returncode:
+        raise SystemExit(f"failed: {command[:5]}")
     return peak >> 20
 
 

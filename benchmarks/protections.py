@@ -1,4 +1,7 @@
-"""What each protection costs the model, on synthetic merchants: masking, poisoning and privacy."""
+"""What each protection costs the model, on synthetic merchants: masking, poisoning and privacy.
+
+Every run starts from one edit detector, trained on other merchants, and trains the fusion.
+"""
 
 import argparse
 import csv
@@ -12,12 +15,11 @@ import numpy as np
 from sklearn.metrics import roc_auc_score
 
 import kanhe
-from kanhe.features.examiner import Examiner
 from kanhe.federation import Aggregation, run_locally
-from kanhe.training.evaluation import score
-from kanhe.training.examples import gather_examples
+from kanhe.training.plans import learner_for
 from kanhe.training.recipe import aggregation_for
-from kanhe.training.risk_learner import RiskLearner, Settings
+from kanhe.training.runs import Listing, prepare
+from kanhe.training.scoring import score
 
 PARTIES, POISONERS = 7, 2
 METHODS = ("mean", "multi_krum", "trimmed_mean")
@@ -25,12 +27,11 @@ FACTORS = {"none": 1, "sign flip": -1, "scaling": -10, "label flip": 1}
 
 
 def learner(argument):
-    manifest, attack = json.loads(argument)
-    with Examiner(workers=1) as examiner:
-        examples = gather_examples(Path(manifest), examiner)
+    manifest, attack, start = json.loads(argument)
+    (examples,) = prepare([Listing.read(manifest)])
     if attack == "label flip":
         examples.training = [each._replace(forged=not each.forged) for each in examples.training]
-    made = RiskLearner(examples, Settings())
+    made = learner_for(kanhe.make_plan(start=start, detector_rounds=0), examples, start)
     honest = made.gradient
     made.gradient = lambda *at: (g := honest(*at))._replace(
         vector=g.vector * np.float32(FACTORS[attack])
@@ -66,9 +67,14 @@ def main():
             kanhe.synthesise(folder / "data", submissions=300, seed=105)
         manifests = sorted((data := options.data or folder / "data").glob("party-*/manifest.csv"))
 
+        others = kanhe.synthesise(folder / "others", parties=1, submissions=30, seed=106).parties[0]
+        start = str(folder / "start")
+        kanhe.train(others, out=start, rounds=201, detector_rounds=200, backbone="none")
+        plan = {"start": start, "detector_rounds": 0}
+
         def report(name, model):
             with kanhe.Assessor(model) as assessor:
-                scored = score(data / "test/manifest.csv", assessor)
+                scored = score("test", kanhe.read_manifest(data / "test/manifest.csv"), assessor)
             print(
                 json.dumps({name: round(roc_auc_score(scored.forged, scored.risks), 4)}), flush=True
             )
@@ -79,7 +85,7 @@ def main():
         if "privacy" in options.parts:
             runs |= {f"epsilon {each}": {"epsilon": each} for each in (8, 3, 1)}
         for name, settings in runs.items():
-            report(name, kanhe.simulate(manifests, out=folder / "model", **settings).path)
+            report(name, kanhe.simulate(manifests, out=folder / "model", **plan, **settings).path)
         if methods := [each for each in METHODS if each in options.parts]:
             hands = list(dealt(manifests, folder))
             for method in methods:
@@ -88,14 +94,14 @@ def main():
                 )
                 for attack in FACTORS:
                     arguments = [
-                        json.dumps([hand, attack if i < POISONERS else "none"])
+                        json.dumps([hand, attack if i < POISONERS else "none", start])
                         for i, hand in enumerate(hands)
                     ]
                     name = f"{method}, {attack}"
                     report(
                         name,
                         run_locally(
-                            kanhe.make_plan(),
+                            kanhe.make_plan(**plan),
                             learner,
                             arguments,
                             directory=folder / name,

@@ -14,8 +14,11 @@ if TYPE_CHECKING:
     from kanhe.documents.manifest import read_manifest as read_manifest
     from kanhe.documents.submission import Declared as Declared
     from kanhe.synth.dataset import synthesise as synthesise
+    from kanhe.training.budget import Budget as Budget
+    from kanhe.training.calibrating import calibrate as calibrate
     from kanhe.training.demo import demo as demo
     from kanhe.training.evaluation import evaluate as evaluate
+    from kanhe.training.gain import report as report
     from kanhe.training.joining import join as join
     from kanhe.training.plans import make_plan as make_plan
     from kanhe.training.runs import train as train
@@ -28,6 +31,9 @@ _MODULES = {
     "Assessment": ".assessment.result",
     "Declared": ".documents.submission",
     "Policy": ".assessment.policy",
+    "Budget": ".training.budget",
+    "calibrate": ".training.calibrating",
+    "report": ".training.gain",
     "demo": ".training.demo",
     "evaluate": ".training.evaluation",
     "export": ".assessment.export",

@@ -56,7 +56,16 @@ def test_a_bad_row_does_not_end_a_batch(picture, tmp_path):
 
 
 def test_train_then_evaluate(manifests, small_demo, tmp_path):
-    kanhe("train", manifests[0], "--out", tmp_path / "new/alone.kanhe", "--rounds", 3)
+    kanhe(
+        "train",
+        manifests[0],
+        "--out",
+        tmp_path / "new/alone.kanhe",
+        "--rounds",
+        3,
+        "--backbone",
+        "none",
+    )
     arguments = (
         "evaluate",
         small_demo / "data/test/manifest.csv",
@@ -86,8 +95,18 @@ def test_train_then_evaluate(manifests, small_demo, tmp_path):
         ("assess {picture} --out result.txt", 2, "must end in .csv"),
         ("assess --manifest no-column.csv", 1, "has no column 'file'"),
         ("simulate {party} --out m", 2, "at least two manifests"),
-        ("simulate {party} unusable.csv --out m", 1, "unusable.csv has no usable rows"),
-        ("simulate {party} unlabelled.csv --out m", 1, "no row to train on has a label"),
+        (
+            "simulate {party} unusable.csv --out m --backbone none",
+            1,
+            "unusable.csv has no usable rows",
+        ),
+        (
+            "simulate {party} unlabelled.csv --out m --backbone none",
+            1,
+            "no row to train on has a label",
+        ),
+        ("train {party} --out m", 1, "give --backbone a folder"),
+        ("train {party} --out m --rounds 5 --detector-rounds 5", 2, "leave none of 5"),
         ("train {party} --out .", 1, "it is a folder"),
         ("evaluate unlabelled.csv --model {model}", 1, "labelled both 0 and 1"),
     ],
@@ -114,7 +133,16 @@ def test_an_interrupted_simulation_leaves_no_child_and_resumes(
     cache = home() / "cache"
     monkeypatch.setenv("KANHE_HOME", str(tmp_path_factory.mktemp("home")))
     (home() / "cache").symlink_to(cache)
-    arguments = ["simulate", *manifests[1:], "--out", tmp_path / "m", "--rounds", "60"]
+    arguments = [
+        "simulate",
+        *manifests[1:],
+        "--out",
+        tmp_path / "m",
+        "--rounds",
+        "60",
+        "--detector-rounds",
+        "0",
+    ]
     with subprocess.Popen([*KANHE, *arguments], stderr=subprocess.PIPE, text=True) as process:
         eventually(lambda: list(home().glob("simulations/*/party-1/checkpoint")))
         children = psutil.Process(process.pid).children(recursive=True)

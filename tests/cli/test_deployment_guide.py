@@ -67,4 +67,5 @@ def test_the_guide(manifests, tmp_path):
     assert "alpha: finished, 30 of 30 rounds" in said["job status"]
     assert "31, unbroken" in said["audit job.toml"]
     assert (logs[-1]["phase"], logs[-1]["round"]) == ("finished", 30)
+    assert (tmp_path / "alpha/model.kanhe.report.html").exists()
     assert len({path.read_bytes() for path in tmp_path.glob("*/model.kanhe")}) == 1

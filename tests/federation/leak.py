@@ -13,19 +13,24 @@ import numpy as np
 import torch
 
 import kanhe
-from kanhe.features.examiner import Examiner
+from kanhe.features.text import text_features
 from kanhe.federation import Aggregation
 from kanhe.federation.local import LocalFederation, local_job
+from kanhe.model.network import RiskNetwork
 from kanhe.protocol.job import Plan, Stop
-from kanhe.training.examples import gather_examples
-from kanhe.training.risk_learner import RiskLearner, Settings
+from kanhe.training.runs import Listing, prepare
 
-LAYER = "text.0"
+LAYER = "0"
 
 
 def learner(manifest):
-    with Examiner(workers=1) as examiner:
-        return RiskLearner(gather_examples(Path(manifest), examiner), Settings(batch_size=1))
+    """It sends the gradient of one document for the layer that takes the text features."""
+    (examples,) = prepare([Listing.read(manifest)])
+    text = torch.from_numpy(text_features(examples.training[0].documents[0].transcript()))
+    encoder = kanhe.initialise(RiskNetwork().text, 0)
+    victim = kanhe.TorchLearner(encoder, lambda module, _: (module(text).square().sum(), 1))
+    victim.features = text.numpy()
+    return victim
 
 
 def best_match(data, features):
@@ -48,7 +53,7 @@ def best_match(data, features):
 
 def demonstrate(manifests, folder, protection):
     victim = learner(manifests[0])
-    features = victim.batch_at(0)[0].documents[0].load().text
+    features = victim.features
     gradient = victim.gradient(victim.initial_weights(), 0).vector
     weight, bias = (victim.tensors(gradient)[f"{LAYER}.{name}"] for name in ("weight", "bias"))
     row = np.abs(bias).argmax()

@@ -51,7 +51,7 @@ class Quadratic:
         loss = float(np.mean(np.square(weights - self.target))) / 2
         return Validation(5.0, loss, (1.0, float(self.seed)))
 
-    def merchant_gradient(self, weights, merchant):
+    def merchant_gradient(self, weights, merchant, step):
         return self.gradient(weights, merchant).vector
 
     def merchant_statistics(self, weights):

@@ -11,6 +11,7 @@ from kanhe._base.errors import UsageError
 from kanhe.federation import Optimiser
 from kanhe.federation.course import train_alone
 from kanhe.federation.optimisers.local_steps import local_update
+from kanhe.protocol.job import Stage
 from tests.federation.learners import Quadratic
 from tests.federation.support import make_plan
 
@@ -68,6 +69,18 @@ def test_initial_weights_and_updates_are_the_same_on_every_machine():
     plan = make_plan(rounds=9)
     weights = train_alone(type(plan)(learner.model, plan.optimiser, plan.stop), learner).weights
     assert hashlib.sha256(weights.tobytes()).hexdigest()[:16] == "fa508a40d7efb3b8"
+
+
+def test_each_stage_is_a_training_of_its_own_part():
+    def weights(rounds, rate, stage=None):
+        plan = make_plan(rounds=rounds, optimiser=Optimiser("adam", rate, first_stage=stage))
+        learner = Quadratic(0)
+        learner.gradient = lambda weights, _, same=learner.gradient: same(weights, 0)
+        return train_alone(plan, learner).weights
+
+    staged = weights(12, 0.05, Stage(10, 5, 0.01))
+    np.testing.assert_array_equal(staged[:10], weights(5, 0.01)[:10])
+    np.testing.assert_array_equal(staged[10:], weights(7, 0.05)[10:])
 
 
 def test_batch_norm_is_refused():

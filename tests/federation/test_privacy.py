@@ -54,7 +54,7 @@ class Merchants:
     def __init__(self, parts):
         self.parts, self.merchant_count = parts, len(parts)
 
-    def merchant_gradient(self, weights, merchant):
+    def merchant_gradient(self, weights, merchant, step):
         return self.parts[merchant]
 
     def merchant_statistics(self, weights):
@@ -63,7 +63,7 @@ class Merchants:
 
 def release(parts, size, seed=b"s", quorum=3, rate=1.0):
     mechanism = Mechanism(Privacy(1, 1e-5, rate, 2.0, 3.0, 5.0, 10.0), Merchants(parts), quorum)
-    vector, tally = mechanism.gradient(weights := np.zeros(size, np.float32), seed)
+    vector, tally = mechanism.gradient(weights := np.zeros(size, np.float32), 0, seed)
     assert (tally.weight, tally.loss, tally.validation_weight) == (1, 0, 0)
     return vector * 10, np.array(mechanism.statistics(weights, size, seed).statistics)
 

@@ -1,25 +1,104 @@
-"""What labels mean for training."""
+"""What labels mean for training, and which submissions are held out."""
 
+import datetime
+import io
+import logging
+
+import numpy as np
 import pytest
+from PIL import Image
 
-from kanhe.features.examiner import Examiner
-from kanhe.training.examples import gather_examples
+from kanhe.features.visual.likeness import picture_hash
+from kanhe.model.calibration import Truth
+from kanhe.training.batches import Batches
+from kanhe.training.examples import Example, Stored
+from kanhe.training.metadata import leak_in
+from kanhe.training.runs import Listing, prepare
+from kanhe.training.settings import Settings
+from kanhe.training.splitting import Kin, held_out
+
+
+def day(number):
+    return datetime.date(2025, 1, 1) + datetime.timedelta(number)
 
 
 @pytest.mark.parametrize(
-    ("labels", "expected"),
+    ("labels", "settled", "expected"),
     [
-        (("0,", "1,"), [(1, False), (1, True)]),
-        ((",0", ",0"), [(1, False), (1, False)]),
-        ((",1", ",1"), [(2, True)]),
-        (("0,1", ",1"), [(1, False), (1, True)]),
-        (("0,", ","), [(1, False)]),
+        (("0,", "1,"), None, [(1, False), (1, True)]),
+        ((",0", ",0"), day(9), [(1, False), (1, False)]),
+        ((",1", ",1"), None, [(2, True)]),
+        (("0,1", ",1"), None, [(1, False), (1, True)]),
+        (("0,", ","), None, [(1, False)]),
+        (("0,", "1,"), day(8), [(1, True)]),
     ],
 )
-def test_an_empty_label_is_never_genuine(manifests, tmp_path, labels, expected):
+def test_an_empty_or_unsettled_label_is_never_genuine(
+    manifests, tmp_path, labels, settled, expected
+):
     files = sorted(manifests[0].parent.glob("files/00001-*"))
-    rows = [f"s1,{file},{label}" for file, label in zip(files, labels, strict=False)]
-    (tmp_path / "m.csv").write_text("\n".join(["submission,file,label,submission_label", *rows]))
-    with Examiner() as examiner:
-        examples = gather_examples(tmp_path / "m.csv", examiner)
+    rows = [f"s1,{file},{label},{day(9)}" for file, label in zip(files, labels, strict=False)]
+    (tmp_path / "m.csv").write_text(
+        "\n".join(["submission,file,label,submission_label,submitted_at", *rows])
+    )
+    (examples,) = prepare([Listing.read(tmp_path / "m.csv", settled)])
     assert [(len(each.documents), each.forged) for each in examples.training] == expected
+
+
+def test_the_latest_are_held_out_and_kin_stay_together(real_data):
+    receipts = sorted(real_data.glob("receipts/img/*"))[:2]
+    with Image.open(receipts[0]) as first, Image.open(receipts[1]) as second:
+        first.resize((first.width * 2 // 3, first.height * 2 // 3)).save(
+            file := io.BytesIO(), "JPEG", quality=60
+        )
+        hashes = [picture_hash(np.asarray(each)) for each in (first, Image.open(file), second)]
+    kin = [Kin(f"m{number}", day(number), (f"file{number}",), ()) for number in range(100)]
+    kin[99] = kin[99]._replace(merchant="m0")
+    kin[98] = kin[98]._replace(marks=("file1",))
+    for number, picture in zip((2, 97, 96), hashes, strict=True):
+        kin[number] = kin[number]._replace(pictures=(picture,))
+    assert np.flatnonzero(held_out(kin, private=False)).tolist() == list(range(82, 97))
+
+
+def test_under_privacy_a_merchant_s_side_depends_on_nobody_else():
+    kin = [Kin(f"m{number}", day(number), ("same file",), ()) for number in range(100)]
+    together = held_out(kin, private=True)
+    assert (
+        together == [held_out([each], private=True)[0] for each in kin] and 5 < sum(together) < 30
+    )
+
+
+def test_rare_forgeries_reach_every_batch_and_half_of_it_is_forged():
+    examples = [
+        Example((Stored(f"{n:012x}", 0, "other", True, np.zeros(1), day(0)),), n < 10, str(n))
+        for n in range(5000)
+    ]
+    batches = [Batches(examples, Settings()).at(step) for step in range(5)]
+    assert all(
+        np.bincount([each.truth for each in draws]).tolist() == [16, 2, 14] for draws in batches
+    )
+    seen = {
+        each.example.merchant for draws in batches for each in draws if each.truth == Truth.FORGED
+    }
+    assert len(seen) == 10
+
+
+def test_labels_that_follow_the_file_format_get_a_warning(manifests, tmp_path, caplog, monkeypatch):
+    monkeypatch.setattr(logging.getLogger("kanhe"), "propagate", True)
+    rows = ["submission,file,label"]
+    for number in range(24):
+        Image.new("RGB", (40 + number, 40)).save(
+            path := tmp_path / f"{number}.{'png' if number % 2 else 'jpg'}"
+        )
+        rows.append(f"s{number},{path},{number % 2}")
+    (tmp_path / "m.csv").write_text("\n".join(rows))
+    prepare([Listing.read(manifests[0])])
+    assert "metadata" not in caplog.text
+    prepare([Listing.read(tmp_path / "m.csv")])
+    assert "file metadata alone separates the labels (ROC AUC 1.00)" in caplog.text
+
+
+def test_labels_that_follow_nothing_get_none():
+    generator = np.random.default_rng(0)
+    draws = ([(n < 10, generator.random(12)) for n in range(60)] for _ in range(30))
+    assert sum(leak_in(each) is not None for each in draws) <= 1

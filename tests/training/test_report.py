@@ -10,7 +10,7 @@ def test_the_demo_s_report_in_a_browser(small_demo, chromium):
     ]
     assert (
         page.locator("polyline").evaluate_all("all => all.map(l => l.getTotalLength() > 50)")
-        == [True] * 12
+        == [True] * 13
     )
     rows = page.locator("#results tbody th").all_inner_texts()
     assert rows == ["Federation", *(f"party-{n} alone" for n in (1, 2, 3)), "Checks alone"]

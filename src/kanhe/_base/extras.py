@@ -8,13 +8,13 @@ from kanhe._base.errors import KanheError
 Extra = Literal["documents", "model", "demo", "privacy", "image"]
 
 _DOCUMENTS = ("cv2", "openvino", "rapidocr", "PIL", "pi_heif", "pypdfium2", "stdnum", "zxingcpp")
-_MODEL = (*_DOCUMENTS, "torch", "sklearn")
+_MODEL = (*_DOCUMENTS, "torch", "sklearn", "huggingface_hub", "jinja2", "manimgx_fonts_cjk")
 _MODULES = {
     "documents": _DOCUMENTS,
     "model": _MODEL,
     "privacy": ("dp_accounting",),
     "image": ("sevsnpmeasure",),
-    "demo": (*_MODEL, "faker", "jinja2", "manimgx_fonts_cjk"),
+    "demo": (*_MODEL, "faker"),
 }
 
 

@@ -15,8 +15,10 @@ from kanhe.assessment.policy import Policy
 from kanhe.assessment.result import Assessment
 from kanhe.documents.findings import Language
 from kanhe.documents.submission import Declared, Submission
-from kanhe.features.examiner import Examiner
+from kanhe.features.arrays import unpack
+from kanhe.features.examiner import Analysis, Examiner
 from kanhe.model.file import ModelFile
+from kanhe.model.inspection import Inspection
 
 if TYPE_CHECKING:
     from kanhe.model.scorer import Scorer
@@ -42,10 +44,13 @@ class Assessor:
             policy = Policy() if policy is None else Policy.load(Path(policy))
         loaded = None if model is None else ModelFile.load(Path(model))
         self._judge = Judge(policy, loaded, language)
-        self._examiner = Examiner(workers=workers, cache=cache)
         # Importing torch takes as long as reading the first file, so the two run side by side.
         self._loader = ThreadPoolExecutor(1)
         self._scorer = loaded and self._loader.submit(_load_scorer, loaded)
+        analysis = (
+            Analysis(f"edits-{loaded.detector_digest}", "sight", self._inspect) if loaded else None
+        )
+        self._examiner = Examiner(analysis, workers=workers, cache=cache)
 
     def assess(
         self,
@@ -67,8 +72,12 @@ class Assessor:
     ) -> Iterator[Assessment]:
         """Judge each submission by itself, and yield the results in order."""
         for case in self._examiner.cases(submissions, as_of):
-            risks = self._scorer.result().risks(case).tolist() if self._scorer else None
-            yield self._judge(case, risks)
+            if not self._scorer:
+                yield self._judge(case)
+                continue
+            inspections = [unpack(item.analysis, Inspection) for item in case.items]
+            risks = self._scorer.result().risks(case, inspections).tolist()
+            yield self._judge(case, list(zip(risks, inspections, strict=True)))
 
     def close(self) -> None:
         self._examiner.close()
@@ -79,6 +88,10 @@ class Assessor:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def _inspect(self, sight: bytes) -> bytes:
+        assert self._scorer
+        return self._scorer.result().inspect(sight)
 
 
 def assess(

@@ -7,6 +7,7 @@ from typing import Annotated, Literal, Self, get_args
 import msgspec
 
 from kanhe._base.formats import load_edited
+from kanhe.assessment import edits  # noqa: F401 (as below)
 from kanhe.assessment.result import Decision
 from kanhe.documents import checking, reader  # noqa: F401 (defines the rules that a policy names)
 from kanhe.documents.findings import RULES, Effect, Rule, Sign
@@ -37,7 +38,8 @@ class Policy(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     format: Literal[1] = 1
     required: tuple[str | tuple[str, ...], ...] = ()
     """Kinds of document. A nested list asks for any one of its kinds."""
-    review_threshold: _Threshold = 0.5
+    review_threshold: _Threshold | None = None
+    """By default the one from `kanhe calibrate`, or else 0.5."""
     reject_threshold: _Threshold | None = None
     trust_synthetic_model: bool = False
     effects: dict[str, Effect] = {}
@@ -61,11 +63,19 @@ class Policy(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
             if kinds.isdisjoint(choice):
                 yield DOCUMENT_MISSING(detail=" / ".join(choice))
 
-    def decide(self, codes: Iterable[str], risk: float | None, *, failed: bool) -> Decision:
+    def decide(
+        self,
+        codes: Iterable[str],
+        risk: float | None,
+        *,
+        failed: bool,
+        model_threshold: float | None = None,
+    ) -> Decision:
         effects = {self.effects.get(code, RULES[code].effect) for code in codes}
         if failed:
             effects.add("resubmit")
-        if risk is not None and risk > self.review_threshold:
+        thresholds = (self.review_threshold, model_threshold, 0.5)
+        if risk is not None and risk > next(each for each in thresholds if each is not None):
             effects.add("review")
         if risk is not None and self.reject_threshold is not None and risk > self.reject_threshold:
             effects.add("reject")

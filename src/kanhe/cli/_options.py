@@ -1,7 +1,8 @@
 """Options that several commands share."""
 
+import datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -10,13 +11,36 @@ from kanhe.cli._output import say, start_logging
 
 if TYPE_CHECKING:
     from kanhe.protocol.job import Hardware
+    from kanhe.training.plans import PlanOptions
     from kanhe.training.runs import Trained
 
 Manifest = Annotated[Path, typer.Argument(help="A manifest, as CSV or xlsx.", readable=False)]
 JobFile = Annotated[Path, typer.Argument(metavar="JOB", help="The job file.", readable=False)]
 ModelOut = Annotated[Path, typer.Option("--out", help="The model file to write.")]
+Model = Annotated[Path, typer.Option(help="The model file.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Rounds = Annotated[int | None, typer.Option(min=1, help="Stop after this many rounds.")]
+DetectorRounds = Annotated[
+    int | None, typer.Option(min=0, help="How many of the rounds train the edit detector.")
+]
+Backbone = Annotated[
+    str | None,
+    typer.Option(help="Pretrained weights: a name on Hugging Face, a folder, or `none`."),
+]
+Practice = Annotated[bool, typer.Option(help="Learn from practice edits of genuine documents.")]
+Fusion = Annotated[
+    Literal["tensor", "low_rank", "concatenation"], typer.Option(help="How modalities are joined.")
+]
+LabelsSettled = Annotated[
+    datetime.date | None,
+    typer.Option(
+        parser=datetime.date.fromisoformat,
+        metavar="YYYY-MM-DD",
+        help="Fraud submitted after this day may not be known yet, so a 0 there counts as empty.",
+    ),
+]
+BaseRate = Annotated[float, typer.Option(help="The share of your submissions that are forged.")]
+ReviewBudget = Annotated[float, typer.Option(help="The share of them that you can review.")]
 TargetLoss = Annotated[float | None, typer.Option(min=0, help="Stop when the loss falls to this.")]
 Patience = Annotated[
     int | None, typer.Option(min=1, help="Stop after this many rounds without improvement.")
@@ -70,17 +94,24 @@ def hardware_rules(min_tcb: str | None, forbid: list[str] | None) -> "Hardware":
         raise UsageError(f"--forbid or --min-tcb is not valid: {error}") from None
 
 
-def plan_options(
-    rounds: int | None, target_loss: float | None, patience: int | None, local_steps: int
-) -> dict[str, Any]:
+def plan_options(context: typer.Context) -> "PlanOptions":
+    """From the options that `train`, `simulate` and `job create` share."""
     from msgspec.structs import replace
 
-    from kanhe.training.recipe import DEFAULT_OPTIMISER, DEFAULT_STOP
+    from kanhe.protocol.job import Stop
+    from kanhe.training.recipe import DEFAULT_OPTIMISER
 
+    given = context.params
     return {
-        "rounds": rounds,
-        "stop": replace(DEFAULT_STOP, target_loss=target_loss, patience=patience),
-        "optimiser": replace(DEFAULT_OPTIMISER, local_steps=local_steps),
+        "rounds": given["rounds"],
+        "detector_rounds": given["detector_rounds"],
+        "seed": given["seed"],
+        "start": given["start"],
+        "backbone": given["backbone"],
+        "practice": given["practice"],
+        "fusion": given["fusion"],
+        "stop": Stop(target_loss=given["target_loss"], patience=given["patience"]),
+        "optimiser": replace(DEFAULT_OPTIMISER, local_steps=given.get("local_steps", 1)),
     }
 
 
@@ -98,12 +129,17 @@ def start_operating(log_json: bool, metrics: str | None) -> None:
             raise KanheError(f"cannot serve metrics on {metrics}: {error.strerror}") from None
 
 
-def finish_training(trained: "Trained") -> None:
+def announce(trained: "Trained") -> None:
     card = trained.card
     print(f"Wrote {trained.path} after {card.rounds} rounds: {card.stop_reason}.")
     if card.federated and card.federated.protection == "simulated":
         print("The enclave was simulated: an ordinary process, which its host could read.")
-    if not (card.calibration.genuine and card.calibration.forged):
-        say("The risk is not calibrated: too few held-out merchants have one of the two labels.")
-    if trained.errors:
-        raise KanheError(f"{len(trained.errors)} of the submissions had errors and were left out")
+    if (base_rate := card.calibration.base_rate) is None:
+        say("The risk is not calibrated: too few submissions were held out.")
+    else:
+        say(f"The risk assumes {base_rate:.1%} are forged. `kanhe calibrate` sets your own.")
+
+
+def fail_on(errors: list[str]) -> None:
+    if errors:
+        raise KanheError(f"{len(errors)} of the submissions had errors and were left out")

@@ -13,7 +13,8 @@ from kanhe._base.text import printable
 
 if TYPE_CHECKING:
     from kanhe.assessment.result import Assessment, Finding
-    from kanhe.training.evaluation import Ranking
+    from kanhe.training.breakdowns import Group
+    from kanhe.training.rankings import Ranking
 
 _COLOURS = {
     "accept": "green",
@@ -22,7 +23,12 @@ _COLOURS = {
     "reject": "red",
     "high": "red",
 }
-_MEASURES = {"roc_auc": "ROC AUC", "pr_auc": "PR AUC", "recall_at_1pct_fpr": "Recall at 1% FPR"}
+_MEASURES = {
+    "roc_auc": "ROC AUC",
+    "pr_auc": "PR AUC",
+    "recall_at_1pct_fpr": "Recall at 1% FPR",
+    "recall_at_5pct_fpr": "At 5%",
+}
 
 
 def print_assessment(assessment: "Assessment") -> None:
@@ -50,12 +56,26 @@ def print_assessment(assessment: "Assessment") -> None:
 
 
 def print_rankings(rankings: Mapping[str, "Ranking"]) -> None:
-    def cell(ranking: "Ranking", measure: str) -> str:
-        low, high = ranking.intervals[measure]
-        return f"{getattr(ranking, measure):.3f} ({low:.2f}-{high:.2f})"
-
-    rows = [(name, *(cell(each, m) for m in _MEASURES)) for name, each in rankings.items()]
+    rows = [(name, *(_cell(each, m) for m in _MEASURES)) for name, each in rankings.items()]
     _print(("", *_MEASURES.values()), rows)
+
+
+def print_groups(column: str, groups: Mapping[str, "Group"]) -> None:
+    headings = [f"ROC AUC by {printable(column)}", "Count", "Forged", "Model", "Checks alone"]
+    headings += ["Existing score"] * any(each.existing_score for each in groups.values())
+    rows = [
+        [name or "(empty)", str(each.count), str(each.forged)]
+        + [_cell(one, "roc_auc") for one in (each.model, each.checks_alone, each.existing_score)]
+        for name, each in groups.items()
+    ]
+    _print(headings, (row[: len(headings)] for row in rows))
+
+
+def _cell(ranking: "Ranking | None", measure: str) -> str:
+    if ranking is None:
+        return ""
+    low, high = ranking.intervals[measure]
+    return f"{getattr(ranking, measure):.3f} ({low:.2f}-{high:.2f})"
 
 
 def _finding(finding: "Finding", indent: str) -> tuple[Text, str]:
@@ -64,11 +84,11 @@ def _finding(finding: "Finding", indent: str) -> tuple[Text, str]:
 
 
 def _risk(risk: float | None) -> str:
-    return "" if risk is None else f", risk {risk:.2f}"
+    return "" if risk is None else f", risk {risk:.2f}" if risk >= 0.1 else f", risk {risk:.4f}"
 
 
 def _print(headings: Sequence[str], rows: Iterable[Sequence[str | Text]]) -> None:
-    columns = (Column(each, overflow="fold") for each in headings)
+    columns = (Column(Text(each), overflow="fold") for each in headings)
     table = Table(*columns, box=box.SIMPLE_HEAD, show_header=any(headings), show_edge=False)
     for row in rows:
         table.add_row(*(cell if isinstance(cell, Text) else Text(printable(cell)) for cell in row))

@@ -13,6 +13,7 @@ app = typer.Typer(help="Write a job, read one, or see how it is going.", no_args
 
 @app.command()
 def create(
+    context: typer.Context,
     parties: Annotated[list[Path], typer.Argument(help="Each party's public identity file.")],
     coordinator: Annotated[Path, typer.Option(help="The coordinator's public identity file.")],
     address: Annotated[str, typer.Option(metavar="HOST:PORT", help="Where the parties dial.")],
@@ -28,6 +29,7 @@ def create(
         int | None, typer.Option(min=2, help="The fewest parties in a round.  [default: all]")
     ] = None,
     rounds: options.Rounds = None,
+    detector_rounds: options.DetectorRounds = None,
     target_loss: options.TargetLoss = None,
     patience: options.Patience = None,
     local_steps: options.LocalSteps = 1,
@@ -40,6 +42,9 @@ def create(
     clip_norm: options.ClipNorm = None,
     seed: options.Seed = 0,
     start: options.Start = None,
+    backbone: options.Backbone = None,
+    practice: options.Practice = True,
+    fusion: options.Fusion = "tensor",
 ) -> None:
     """Write a job for kanhe's model. Further settings can be edited in the file."""
     require("model")
@@ -52,9 +57,8 @@ def create(
 
     if out.exists():
         raise UsageError(f"{out} exists, and a running job needs its file; choose another --out")
-    plan = options.plan_options(rounds, target_loss, patience, local_steps)
     job = new_job(
-        make_plan(seed=seed, start=start, epsilon=epsilon, delta=delta, **plan),
+        make_plan(epsilon=epsilon, delta=delta, **options.plan_options(context)),
         coordinator=load_member(coordinator),
         parties=[load_member(path) for path in parties],
         address=address,

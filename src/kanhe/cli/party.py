@@ -7,6 +7,7 @@ import typer
 from kanhe._base.extras import require
 from kanhe.cli import _options as options
 from kanhe.cli._output import showing_progress
+from kanhe.cli.report import report_after_job
 
 
 def command(
@@ -27,6 +28,13 @@ def command(
         typer.Option(metavar="HOST:PORT", help="Dial this in place of the job's address."),
     ] = None,
     start: options.Start = None,
+    backbone: options.Backbone = None,
+    labels_settled: options.LabelsSettled = None,
+    report: Annotated[
+        bool, typer.Option(help="Afterwards train alone too, and report what the job gained you.")
+    ] = True,
+    base_rate: options.BaseRate = 0.02,
+    review_budget: options.ReviewBudget = 0.05,
     key: options.Key = None,
     state: options.State = None,
     log_json: options.LogJson = False,
@@ -47,20 +55,32 @@ def command(
     if not check:
         ask = (lambda: typer.confirm("Approve this job?", err=True)) if sys.stdin.isatty() else None
         ensure_approved(job, state, approve, ask)
+    from kanhe.training.budget import Budget
     from kanhe.training.joining import check_for, join
+    from kanhe.training.runs import Listing
 
+    budget = Budget(base_rate, review_budget)
     with showing_progress(bars=not log_json) as progress:
         if check:
-            raise typer.Exit(bool(check_for(job, manifest, out, start, progress)[1].errors))
+            listing = Listing.read(manifest, labels_settled)
+            raise typer.Exit(
+                bool(check_for(job, listing, out, start, backbone, progress)[1].errors)
+            )
         trained = join(
             job,
             manifest,
             identity=identity,
             out=out,
             start=start,
+            backbone=backbone,
+            labels_settled=labels_settled,
             state=state,
             address=connect,
             proxy=proxy,
             progress=progress,
         )
-    options.finish_training(trained)
+    options.announce(trained)
+    if report:
+        how = {"start": start, "backbone": backbone, "labels_settled": labels_settled}
+        report_after_job(manifest, out, "report", bars=not log_json, budget=budget, **how)
+    options.fail_on(trained.errors)

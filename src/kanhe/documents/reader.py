@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from kanhe.documents import quality
+from kanhe.documents.copies import copy_signs
 from kanhe.documents.document import Document, Fields
 from kanhe.documents.file_signs import file_signs
 from kanhe.documents.findings import Rule, Sign
@@ -61,9 +62,12 @@ def read_page(page: Page) -> PageReading:
     if not best.complete and (region := closer_look(best.sheet, recognised=bool(best.found))):
         closer = _attempt(Sheet(page.pixels, detect_within(page.pixels, region)))
         best = max(best, closer, key=lambda each: each.worth)
+    copied = tuple(copy_signs(best.sheet)) if best.found else ()
     documents = [
         Document(
-            kind, fields, (*file_signs(page, best.sheet, fields), *_flaws(best.sheet, kind, fields))
+            kind,
+            fields,
+            (*file_signs(page, best.sheet, fields), *copied, *_flaws(best.sheet, kind, fields)),
         )
         for kind, fields in (best.found or {OTHER: {}}).items()
     ]

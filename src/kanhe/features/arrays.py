@@ -6,7 +6,7 @@ import msgspec
 import numpy as np
 
 T = TypeVar("T")
-_TYPES = {"|u1": np.uint8, "<f4": np.float32}
+_TYPES = {"|u1": np.uint8, "<f4": np.float32, "<i4": np.int32}
 
 
 def pack(record: object) -> bytes:
@@ -18,7 +18,9 @@ def unpack(data: bytes, kind: type[T]) -> T:
     return msgspec.msgpack.decode(data, type=kind, dec_hook=_restore)
 
 
-def _flatten(array: np.ndarray) -> object:
+def _flatten(array: np.ndarray | np.generic) -> object:
+    if isinstance(array, np.generic):
+        return array.item()
     return array.dtype.str, array.shape, array.tobytes()
 
 

@@ -1,4 +1,4 @@
-"""Examined files, by the hash of their content and the feature version. It holds personal data."""
+"""What has been worked out about files, by the hash of their content. It holds personal data."""
 
 import contextlib
 import hashlib
@@ -7,18 +7,17 @@ from pathlib import Path
 
 from kanhe._base.files import write_file
 from kanhe._base.paths import home, private_directory
+from kanhe.documents import READING_VERSION
 from kanhe.features import FEATURE_VERSION
-
-_READING_VERSION = 1  # Raise it when documents are read differently. Models stay valid.
 
 
 def content_key(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()
 
 
-class FeatureCache:
-    def __init__(self) -> None:
-        self._folder = home() / "cache" / f"features-{FEATURE_VERSION}.{_READING_VERSION}"
+class Cache:
+    def __init__(self, name: str) -> None:
+        self._folder = home() / "cache" / name
 
     def get(self, key: str) -> bytes | None:
         """None if the entry is absent or damaged. Writes are not synced, so either can happen."""
@@ -34,3 +33,12 @@ class FeatureCache:
 
     def _path(self, key: str) -> Path:
         return self._folder / key[:2] / key
+
+
+def reading_cache() -> Cache:
+    """It outlives feature versions, as OCR is most of the work."""
+    return Cache(f"readings-{READING_VERSION}")
+
+
+def feature_cache(name: str) -> Cache:
+    return Cache(f"features-{FEATURE_VERSION}.{READING_VERSION}/{name}")

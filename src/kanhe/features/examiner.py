@@ -1,7 +1,7 @@
 """From submissions to their documents, checks and features, on every core."""
 
 import datetime
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import NamedTuple, Self
@@ -14,10 +14,21 @@ from kanhe._base.workers import WorkerLost, Workers, run_ahead
 from kanhe.documents.checking import Checks
 from kanhe.documents.limits import MAX_FILE_BYTES, MAX_FILES, MAX_SECONDS
 from kanhe.documents.submission import Submission, Upload
-from kanhe.features.arrays import unpack
-from kanhe.features.cache import FeatureCache, content_key
-from kanhe.features.extraction import Examined
+from kanhe.documents.transcript import Transcript
+from kanhe.features.arrays import pack, unpack
+from kanhe.features.cache import content_key, feature_cache, reading_cache
+from kanhe.features.extraction import Delivery, Order, Product
 from kanhe.features.structured import structured_features
+
+
+class Analysis(NamedTuple):
+    """Work on each document's pixels, beyond reading it."""
+
+    name: str
+    """Of its cache. It must change whenever the results would."""
+    product: Product
+    refine: Callable[[bytes], bytes] = bytes
+    """Runs in this process, in several threads."""
 
 
 class Item(NamedTuple):
@@ -27,7 +38,9 @@ class Item(NamedTuple):
     key: str
     place: int
     """Among the documents of its file."""
-    examined: Examined
+    transcript: Transcript
+    analysis: bytes
+    """Empty if none was asked for."""
 
 
 @dataclass(frozen=True)
@@ -36,17 +49,22 @@ class Case:
     items: list[Item]
     checks: Checks
     structured: np.ndarray
+    as_of: datetime.date
     error: str | None
     """Why some or all of its files are not among `items`."""
 
 
 class Examiner:
-    def __init__(self, *, workers: int | None = None, cache: bool = True) -> None:
-        self._cache = FeatureCache() if cache else None
+    def __init__(
+        self, analysis: Analysis | None = None, *, workers: int | None = None, cache: bool = True
+    ) -> None:
+        self._analysis = analysis
+        self._readings = reading_cache() if cache else None
+        self._analyses = feature_cache(analysis.name) if cache and analysis else None
         task = "kanhe.features.extraction:examine"
         self._workers = Workers(task, count=workers, seconds=MAX_SECONDS)
-        # One thread more than workers, so that the next file is read while they are all busy.
-        self._threads = ThreadPoolExecutor(self._workers.count + 1)
+        # More threads than workers, which then stay busy while a thread loads a file or refines.
+        self._threads = ThreadPoolExecutor(2 * self._workers.count)
 
     def cases(
         self, submissions: Iterable[Submission], as_of: datetime.date | None = None
@@ -74,17 +92,32 @@ class Examiner:
     def _examine(self, upload: Upload) -> list[Item]:
         data = read_file(upload.path, "the file", limit=MAX_FILE_BYTES, shown_as=upload.name)
         key = content_key(data)
-        packed = self._cache.get(key) if self._cache else None
-        if packed is None:
-            try:
-                packed = self._workers.submit(data).result()
-            except WorkerLost as error:
-                raise InputError(f"the file {upload.name} could not be read: {error}") from None
-            except KanheError as error:
-                raise InputError(f"the file {upload.name} {error}") from None
-            if self._cache:
-                self._cache.put(key, packed)
-        return [Item(upload, key, *each) for each in enumerate(unpack(packed, list[Examined]))]
+        stored = self._readings and self._readings.get(key)
+        reading = unpack(stored, list[Transcript]) if stored else None
+        stored = self._analyses and self._analyses.get(key)
+        analyses = unpack(stored, list[bytes]) if stored else []
+        if reading is None or (self._analysis and not analyses):
+            product = self._analysis and self._analysis.product
+            delivery = self._deliver(upload, Order(data, reading, product))
+            if self._readings and reading is None:
+                self._readings.put(key, pack(delivery.reading))
+            reading = delivery.reading
+            if self._analysis:
+                analyses = list(map(self._analysis.refine, delivery.products))
+            if self._analyses:
+                self._analyses.put(key, pack(analyses))
+        return [
+            Item(upload, key, place, each, analyses[place] if analyses else b"")
+            for place, each in enumerate(reading)
+        ]
+
+    def _deliver(self, upload: Upload, order: Order) -> Delivery:
+        try:
+            return unpack(self._workers.submit(pack(order)).result(), Delivery)
+        except WorkerLost as error:
+            raise InputError(f"the file {upload.name} could not be read: {error}") from None
+        except KanheError as error:
+            raise InputError(f"the file {upload.name} {error}") from None
 
 
 def _case(submission: Submission, futures: list[Future[list[Item]]], as_of: datetime.date) -> Case:
@@ -97,7 +130,7 @@ def _case(submission: Submission, futures: list[Future[list[Item]]], as_of: date
             items += future.result()
         except InputError as error:
             errors.append(str(error))
-    documents = [item.examined.document for item in items]
+    documents = [item.transcript.document for item in items]
     checks = Checks(documents, submission.declared, as_of)
-    structured = structured_features(documents, [item.examined.origin for item in items], checks)
-    return Case(submission, items, checks, structured, "; ".join(errors) or None)
+    structured = structured_features(documents, [item.transcript.origin for item in items], checks)
+    return Case(submission, items, checks, structured, as_of, "; ".join(errors) or None)

@@ -1,50 +1,51 @@
-"""All the work on one file. It runs in a worker process, where a decoder may safely crash."""
+"""All the work on one file's pixels. It runs in a worker process, where a decoder may crash."""
+
+from collections.abc import Callable
+from typing import Literal
 
 import msgspec
-import numpy as np
 
 from kanhe._base.errors import InputError
-from kanhe.documents.document import Document
+from kanhe.documents.geometry import Pixels
 from kanhe.documents.loading import load_pages
-from kanhe.documents.loading.page import Origin
 from kanhe.documents.reader import read_page
-from kanhe.features.arrays import pack
-from kanhe.features.text import text_features
-from kanhe.features.visual import Visual, visual_features
+from kanhe.documents.transcript import Transcript, transcripts
+from kanhe.features.arrays import pack, unpack
+from kanhe.features.practice.originals import original_of
+from kanhe.features.visual.sight import sight_of
+
+Product = Literal["sight", "original"]
+_MAKERS: dict[Product, Callable[[Pixels, Transcript], object]] = {
+    "sight": sight_of,
+    "original": original_of,
+}
 
 
-class Examined(msgspec.Struct, frozen=True):
-    """One document of a file."""
-
-    page: int
-    size: tuple[int, int]
-    """Width and height of the upright page, in the pixels of its boxes."""
-    scale: float
-    """Pixels of the file to one of those."""
-    origin: Origin
-    document: Document
-    visual: Visual
-    text: np.ndarray
+class Order(msgspec.Struct, frozen=True):
+    data: bytes
+    reading: list[Transcript] | None
+    """If the file has been read before."""
+    product: Product | None
 
 
-def examine(data: bytes) -> bytes:
-    """The packed list of the documents in a file."""
-    examined = []
-    for loaded in load_pages(data):
-        page, sheet, documents = read_page(loaded)
-        height, width = page.pixels.shape[:2]
-        examined += [
-            Examined(
-                page.number,
-                (width, height),
-                page.scale,
-                page.origin,
-                document,
-                visual_features(sheet, document),
-                text_features(sheet, document),
-            )
-            for document in documents
-        ]
-    if not examined:
+class Delivery(msgspec.Struct, frozen=True):
+    reading: list[Transcript]
+    products: list[bytes]
+    """One for each document."""
+
+
+def examine(packed: bytes) -> bytes:
+    order, delivery = unpack(packed, Order), Delivery([], [])
+    for page in load_pages(order.data):
+        if order.reading is None:
+            page, found = (read := read_page(page)).page, list(transcripts(read))
+        else:
+            found = [each for each in order.reading if each.page == page.number]
+            page = page.turned(found[0].turns) if found[0].turns else page
+        delivery.reading.extend(found)
+        if order.product:
+            make = _MAKERS[order.product]
+            delivery.products.extend(pack(make(page.pixels, each)) for each in found)
+    if not delivery.reading:
         raise InputError("has no pages")
-    return pack(examined)
+    return pack(delivery)

@@ -15,7 +15,7 @@ _KINDS = ("business_licence", "food_licence", "id_card_front", "id_card_back", "
 _OWN_SIGNS = (
     ("credit_code_invalid", "id_number_invalid", "mrz_check_failed"),
     ("birth_date_mismatch", "sex_mismatch", "entity_type_mismatch", "region_unknown"),
-    ("dates_out_of_order", "id_term_invalid"),
+    ("dates_out_of_order", "date_in_future", "id_term_invalid"),
     ("qr_code_mismatch",),
     ("pdf_field_overlaid",),
     ("pdf_text_overlaid",),
@@ -23,6 +23,8 @@ _OWN_SIGNS = (
     ("region_mismatch",),
     ("registration_number_invalid", "food_licence_number_invalid"),
     ("field_unreadable",),
+    ("photocopy",),
+    ("screen_photo",),
     ("blurred", "glare", "low_resolution", "cropped"),
 )
 _SHARED_SIGNS = (

@@ -60,6 +60,7 @@ def describe(job: Job) -> str:
             f"({plan.model.parameters:,} numbers), with your losses and counts of examples.",
             "At the end, encrypted: counts from your held-out data.",
         ],
+        "What this machine downloads": [_downloads(job)],
         "Who can read it": readers,
         "Enclave code that is allowed": list(job.measurements) or ["There is no enclave."],
         "Against poisoning": [_defence(job)],
@@ -87,6 +88,12 @@ def ensure_approved(
             raise KanheError("the job was not approved, and nothing was sent")
     private_directory(directory)
     write_file(record, b"")
+
+
+def _downloads(job: Job) -> str:
+    if "/" not in (name := str(job.plan.model.settings.get("backbone"))):
+        return "Nothing."
+    return f"The pretrained weights {name}, from Hugging Face, unless you give a folder."
 
 
 def _privacy(job: Job) -> str:

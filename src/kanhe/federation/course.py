@@ -10,7 +10,7 @@ from kanhe.federation.learner import Learner, Outcome, check_model
 from kanhe.federation.optimisers.adam import Adam
 from kanhe.federation.optimisers.local_steps import local_update
 from kanhe.federation.optimisers.momentum import Momentum
-from kanhe.federation.optimisers.schedule import learning_rate
+from kanhe.federation.optimisers.schedule import learning_rate, trained_part
 from kanhe.federation.privacy.accounting import check_budget
 from kanhe.federation.privacy.mechanism import Mechanism, PrivateLearner
 from kanhe.protocol.job import Plan
@@ -48,19 +48,26 @@ class Course:
     def arrays(self) -> dict[str, Vector]:
         return {"weights": self.weights, **self._method.state}
 
+    @property
+    def _into_last_stage(self) -> int:
+        return len(self.history) - self._plan.optimiser.first_rounds
+
     def report(self, seed: bytes) -> tuple[Vector, Tally]:
         """This machine's part in the next round. Once training has stopped it has no vector."""
         if self._mechanism and self.stop_reason:
             counts = self._mechanism.statistics(self.weights, self._plan.model.statistics, seed)
             return np.empty(0, np.float32), counts
         if self._mechanism:
-            return self._mechanism.gradient(self.weights, seed)
+            return self._mechanism.gradient(self.weights, len(self.history), seed)
         if self.stop_reason:
             weight, loss, statistics = self._learner.validate(self.weights)
             tally = Tally(0.0, 0.0, *_weighted(weight, loss), tuple(map(float, statistics)))
             return np.empty(0, np.float32), tally
         validated = (0.0, 0.0)
-        if len(self.history) % self._plan.stop.validate_every == 0:
+        if (
+            self._into_last_stage >= 0
+            and not self._into_last_stage % self._plan.stop.validate_every
+        ):
             validated = _weighted(*self._learner.validate(self.weights)[:2])
         gradient = local_update(self._learner, self._plan.optimiser, self.weights, self.round)
         vector = np.ascontiguousarray(gradient.vector, np.float32)
@@ -71,8 +78,9 @@ class Course:
     def advance(self, update: Vector, tally: Tally) -> None:
         rate = learning_rate(self._plan, self.round)
         shrink = np.float32(1 - rate * self._plan.optimiser.weight_decay)
-        self._method.begin_round()
-        for block in blocks(len(update)):
+        self._method.begin_round(new_stage=self._into_last_stage == 0)
+        part = trained_part(self._plan, self.round)
+        for block in blocks(part.stop, part.start):
             weights = self.weights[block]
             if shrink != 1:
                 weights *= shrink

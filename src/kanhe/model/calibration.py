@@ -1,12 +1,40 @@
-"""Platt scaling from histograms, which parties can add up without sharing a single score."""
+"""From logits to risks and thresholds, by way of histograms that parties can add up."""
 
+import enum
+import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import msgspec
 import numpy as np
 
-BINS, _REACH = 48, 12.0
-_EDGES = np.linspace(-_REACH, _REACH, BINS + 1)
+_BINS, _REACH = 64, 16.0
+COUNTS = 4 * _BINS
+_EDGES = np.linspace(-_REACH, _REACH, _BINS + 1)
+_CENTRES = (_EDGES[:-1] + _EDGES[1:]) / 2
+
+ASSUMED_BASE_RATE = 0.02
+FEWEST_FORGED = 5
+"""With fewer known forgeries, practice edits stand in for them."""
+_FEWEST_GENUINE = 6
+_FALSE_EDIT_RATE = 0.01
+
+
+class Truth(enum.IntEnum):
+    GENUINE = 0
+    FORGED = 1
+    PRACTICE = 2
+
+
+class Trials(NamedTuple):
+    """A model's verdicts on held-out submissions."""
+
+    truth: np.ndarray
+    logits: np.ndarray
+    edit_logits: np.ndarray
+    """The edit detector's own."""
+    weights: np.ndarray
+    """How many submissions each stands for."""
 
 
 class Calibration(msgspec.Struct, frozen=True):
@@ -14,27 +42,52 @@ class Calibration(msgspec.Struct, frozen=True):
     intercept: float = 0.0
     genuine: int = 0
     forged: int = 0
-    """With `genuine`, how many held-out submissions it was fitted on."""
+    practice: int = 0
+    """With `genuine` and `forged`, how many held-out submissions it was fitted on."""
+    base_rate: float | None = None
+    """The share of forgeries that the risk assumes. None if it could not be fitted."""
+    edit_threshold: float | None = None
+    """The edit detector's logit above which it raises a finding."""
+    review_budget: float | None = None
+    review_threshold: float | None = None
+    """The risk that spends one platform's `review_budget`."""
 
     def risk(self, logits: np.ndarray) -> np.ndarray:
         return _sigmoid(self.slope * np.clip(logits, -_REACH, _REACH) + self.intercept)
 
 
-def histograms(logits: np.ndarray, forged: np.ndarray) -> list[float]:
-    """Counts of the genuine by bin, then of the forged."""
-    bounded = np.clip(logits, -_REACH, _REACH)
-    counts = [np.histogram(bounded[forged == label], _EDGES)[0] for label in (False, True)]
+def histograms(trials: Trials) -> list[float]:
+    """Counts of logits for each `Truth`, then of the genuine by the edit detector's logit."""
+    parts = [(trials.logits, each) for each in Truth] + [(trials.edit_logits, Truth.GENUINE)]
+    counts = [
+        np.histogram(np.clip(values, -_REACH, _REACH), _EDGES, weights=weights)[0]
+        for values, truth in parts
+        for weights in [trials.weights * (trials.truth == truth)]
+    ]
     return [float(count) for count in np.concatenate(counts)]
 
 
-def fit(counts: Sequence[float]) -> Calibration:
-    genuine, forged = np.reshape(counts, (2, BINS))
-    sizes = round(genuine.sum()), round(forged.sum())
-    if not all(sizes):
-        return Calibration(1.0, 0.0, *sizes)
+def fit(counts: Sequence[float], base_rate: float | None = None) -> Calibration:
+    """Without a `base_rate`, that of the labels is taken; with too few, one is assumed."""
+    genuine, forged, practice, edits = np.reshape(counts, (4, _BINS))
+    if enough := forged.sum() >= FEWEST_FORGED:
+        practice = np.zeros(_BINS)
+    sizes = round(genuine.sum()), round(forged.sum()), round(practice.sum())
+    threshold, positive = _edit_threshold(edits), forged + practice
+    if not (sizes[0] and sum(sizes[1:])):
+        return Calibration(1.0, 0.0, *sizes, edit_threshold=threshold)
+    share = positive.sum() / (positive.sum() + genuine.sum())
+    base_rate = base_rate or (round(float(share), 6) if enough else ASSUMED_BASE_RATE)
+    slope, intercept = _platt(genuine, positive)
+    intercept += _log_odds(base_rate) - _log_odds(share)
+    # Rounded, as processors differ in the last bits, and every party must write the same file.
+    return Calibration(round(slope, 3), round(intercept, 3), *sizes, base_rate, threshold)
+
+
+def _platt(genuine: np.ndarray, forged: np.ndarray) -> tuple[float, float]:
     # Platt's soft targets keep the fit finite when the classes do not overlap.
-    positive = forged * (sizes[1] + 1) / (sizes[1] + 2) + genuine / (sizes[0] + 2)
-    design = np.column_stack([(_EDGES[:-1] + _EDGES[1:]) / 2, np.ones(BINS)])
+    positive = forged * (forged.sum() + 1) / (forged.sum() + 2) + genuine / (genuine.sum() + 2)
+    design = np.column_stack([_CENTRES, np.ones(_BINS)])
     prior, pull = np.array([1.0, 0.0]), np.diag([1.0, 0.01])
     fitted = np.zeros(2)
     for _ in range(50):  # Newton's method. From zero, it does not overshoot a logistic loss.
@@ -42,8 +95,24 @@ def fit(counts: Sequence[float]) -> Calibration:
         gradient = design.T @ ((genuine + forged) * risk - positive) + pull @ (fitted - prior)
         curvature = design.T * ((genuine + forged) * risk * (1 - risk)) @ design + pull
         fitted -= np.linalg.solve(curvature, gradient)
-    # Rounded, as processors differ in the last bits, and every party must write the same file.
-    return Calibration(round(max(float(fitted[0]), 0.05), 3), round(float(fitted[1]), 3), *sizes)
+    return max(float(fitted[0]), 0.05), float(fitted[1])
+
+
+def _edit_threshold(genuine: np.ndarray) -> float | None:
+    """A few dozen documents cannot show their 99th percentile. But each one's logit is the largest
+    of many columns, so a Gumbel distribution gives the tail, widened for how few there are."""
+    if (count := genuine.sum()) < _FEWEST_GENUINE:
+        return None
+    mean = np.average(_CENTRES, weights=genuine)
+    deviation = max(0.5, math.sqrt(np.average((_CENTRES - mean) ** 2, weights=genuine)))
+    reach = (-math.log(-math.log1p(-_FALSE_EDIT_RATE)) - np.euler_gamma) * math.sqrt(6) / math.pi
+    modelled = mean + reach * deviation * (1 + 3 / count)
+    seen = _EDGES[1:][np.cumsum(genuine).searchsorted((1 - _FALSE_EDIT_RATE) * count)]
+    return round(float(seen if count * _FALSE_EDIT_RATE >= 5 else max(seen, modelled)), 2)
+
+
+def _log_odds(share: float) -> float:
+    return math.log(share / (1 - share))
 
 
 def _sigmoid(values: np.ndarray) -> np.ndarray:

@@ -44,6 +44,8 @@ class Card(msgspec.Struct, frozen=True):
     """After how many rounds, and the loss."""
     federated: Federated | None
     """None if one platform trained it alone."""
+    calibrated_from: str | None = None
+    """If one platform has calibrated it for itself, the digest of the file that training wrote."""
 
 
 class _Header(msgspec.Struct, frozen=True):
@@ -59,6 +61,10 @@ class ModelFile:
     digest: str = ""
     """SHA-256 of the file that it was read from."""
 
+    @property
+    def detector_digest(self) -> str:
+        return detector_digest(self.tensors)
+
     def to_bytes(self) -> bytes:
         card = msgspec.json.encode(self.card)
         header = _Header(1, msgspec.Raw(card), _checksum(card, self.tensors))
@@ -67,8 +73,11 @@ class ModelFile:
 
     @classmethod
     def load(cls, path: Path | str) -> Self:
-        what = f"the model file {path}"
         data = read_file(Path(path), "the model file", limit=_MAX_BYTES)
+        return cls.parse(data, f"the model file {path}")
+
+    @classmethod
+    def parse(cls, data: bytes, what: str) -> Self:
         try:
             tensors = safetensors.numpy.load(data)
             listing = msgspec.json.decode(data[8 : 8 + int.from_bytes(data[:8], "little")])
@@ -84,6 +93,11 @@ class ModelFile:
                 f"and this kanhe has version {FEATURE_VERSION}"
             )
         return cls(card, tensors, hashlib.sha256(data).hexdigest())
+
+
+def detector_digest(tensors: dict[str, np.ndarray]) -> str:
+    """Names the caches of the edit detector's verdicts."""
+    return _checksum(b"", {k: v for k, v in tensors.items() if k.startswith("detector.")})[:32]
 
 
 def _checksum(card: bytes, tensors: dict[str, np.ndarray]) -> str:

@@ -1,4 +1,4 @@
-"""Tensor fusion (Zadeh et al. 2017, arXiv:1707.07250)."""
+"""Ways to join three embeddings. Tensor fusion is kanhe's; the others are there to compare."""
 
 import torch
 from torch import Tensor, nn
@@ -7,8 +7,9 @@ from torch import Tensor, nn
 class TensorFusion(nn.Module):
     """A linear layer on the outer product of three embeddings, each with a 1 appended.
 
-    The product holds every unimodal, bimodal and trimodal term. It is never built: contracting the
-    weight with one embedding at a time gives the same numbers.
+    The product holds every unimodal, bimodal and trimodal term (Zadeh et al. 2017,
+    arXiv:1707.07250). It is never built: contracting the weight with one embedding at a time gives
+    the same numbers.
     """
 
     def __init__(self, sizes: tuple[int, int, int], outputs: int) -> None:
@@ -17,11 +18,42 @@ class TensorFusion(nn.Module):
         nn.init.kaiming_uniform_(self.weight)
 
     def forward(self, visual: Tensor, text: Tensor, structured: Tensor) -> Tensor:
-        first, second, third = (
-            nn.functional.pad(z, (0, 1), value=1) for z in (visual, text, structured)
-        )
+        first, second, third = map(_with_one, (visual, text, structured))
         fused = third @ self.weight.flatten(0, 2).T
         for embedding in (second, first):
             rows = fused.view(len(fused), -1, embedding.shape[1])
             fused = torch.bmm(embedding[:, None], rows.transpose(1, 2))[:, 0]
         return fused
+
+
+class LowRankFusion(nn.Module):
+    """The same layer, its weight a sum of a few products (Liu et al. 2018, arXiv:1806.00064)."""
+
+    def __init__(self, sizes: tuple[int, int, int], outputs: int, rank: int = 4) -> None:
+        super().__init__()
+        self._rank = rank
+        self.factors = nn.ModuleList(
+            nn.Linear(size + 1, rank * outputs, bias=False) for size in sizes
+        )
+
+    def forward(self, *embeddings: Tensor) -> Tensor:
+        first, second, third = (
+            factor(_with_one(each)) for factor, each in zip(self.factors, embeddings, strict=True)
+        )
+        fused: Tensor = (first * second * third).view(len(first), self._rank, -1).sum(1)
+        return fused
+
+
+class Concatenation(nn.Linear):
+    def __init__(self, sizes: tuple[int, int, int], outputs: int) -> None:
+        super().__init__(sum(sizes), outputs)
+
+    def forward(self, *embeddings: Tensor) -> Tensor:
+        return super().forward(torch.cat(embeddings, 1))
+
+
+FUSIONS = {"tensor": TensorFusion, "low_rank": LowRankFusion, "concatenation": Concatenation}
+
+
+def _with_one(embedding: Tensor) -> Tensor:
+    return nn.functional.pad(embedding, (0, 1), value=1)

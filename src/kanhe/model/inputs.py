@@ -1,40 +1,33 @@
-"""Documents' features as one batch of tensors."""
+"""The three modalities of some documents, as tensors."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from kanhe.features.extraction import Examined
-
 
 class Inputs(NamedTuple):
-    tiles: Tensor
-    regions: Tensor
-    owners: Tensor
-    """For each region, the place of its document in the batch."""
-    page: Tensor
+    visual: Tensor
     text: Tensor
     structured: Tensor
 
 
-def batch(documents: Sequence[Examined], structured: Sequence[np.ndarray] | np.ndarray) -> Inputs:
-    counts = [len(each.visual.tiles) for each in documents]
-    arrays = (
-        np.concatenate([each.visual.tiles for each in documents]),
-        np.concatenate([each.visual.regions for each in documents]),
-        np.repeat(np.arange(len(documents)), counts),
-        np.stack([each.visual.page for each in documents]),
-        np.stack([each.text for each in documents]),
-        np.array(structured),
+Features = tuple[np.ndarray, np.ndarray, np.ndarray]
+"""The same, for one document."""
+
+
+def batch(documents: Iterable[Features], device: torch.device) -> Inputs:
+    return Inputs(
+        *(torch.from_numpy(np.stack(each)).to(device) for each in zip(*documents, strict=True))
     )
-    return Inputs(*map(torch.from_numpy, arrays))
 
 
-def group_maximum(values: Tensor, owners: Tensor, groups: int) -> Tensor:
-    """The largest of the rows of `values` that each group owns."""
-    index = owners.view(-1, *[1] * (values.ndim - 1)).expand_as(values)
-    empty = values.new_zeros(groups, *values.shape[1:])
-    return empty.scatter_reduce(0, index, values, "amax", include_self=False)
+def group_maximum(values: Tensor, sizes: Iterable[int]) -> Tensor:
+    """The largest of each run of `values`."""
+    counts = torch.tensor(list(sizes), device=values.device)
+    empty = values.new_zeros(len(counts))
+    return empty.scatter_reduce(
+        0, torch.repeat_interleave(counts), values, "amax", include_self=False
+    )

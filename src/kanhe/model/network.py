@@ -1,26 +1,37 @@
-"""The whole network: three encoders, their fusion, and a logit for each document."""
+"""The whole network: the edit detector, three encoders, their fusion, and a logit per document."""
 
+import torch
 from torch import Tensor, nn
 
 from kanhe.features.structured import STRUCTURED_FEATURES
 from kanhe.features.text import TEXT_FEATURES
-from kanhe.model.encoders import VisualEncoder, vector_encoder
-from kanhe.model.fusion import TensorFusion
+from kanhe.model.detector import EditDetector
+from kanhe.model.fusion import FUSIONS
 from kanhe.model.inputs import Inputs
+from kanhe.model.inspection import SCORES, VISUAL_FEATURES
 
-_VISUAL, _TEXT, _STRUCTURED, _FUSED = 12, 6, 6, 24
+SIZES, FUSED = (12, 6, 6), 24
 
 
 class RiskNetwork(nn.Module):
-    def __init__(self) -> None:
+    """The detector's parameters come first, as it is trained first."""
+
+    def __init__(self, fusion: str = "tensor") -> None:
         super().__init__()
-        self.visual = VisualEncoder(_VISUAL)
-        self.text = vector_encoder(TEXT_FEATURES, _TEXT)
-        self.structured = vector_encoder(STRUCTURED_FEATURES, _STRUCTURED)
-        self.fusion = TensorFusion((_VISUAL, _TEXT, _STRUCTURED), _FUSED)
-        self.head = nn.Sequential(nn.SiLU(), nn.Linear(_FUSED, 1))
+        self.detector = EditDetector()
+        inputs = (VISUAL_FEATURES, TEXT_FEATURES, STRUCTURED_FEATURES)
+        self.visual, self.text, self.structured = map(_encoder, inputs, SIZES)
+        self.fusion = FUSIONS[fusion](SIZES, FUSED)
+        self.verdict = nn.Linear(FUSED, 1)
 
     def forward(self, inputs: Inputs) -> Tensor:
-        embeddings = self.visual(inputs), self.text(inputs.text), self.structured(inputs.structured)
-        logits: Tensor = self.head(self.fusion(*embeddings))[:, 0]
+        scores, look = inputs.visual[:, :SCORES], inputs.visual[:, SCORES:]
+        visual = self.visual(torch.cat([scores / 4, look], 1))
+        fused = self.fusion(visual, self.text(inputs.text), self.structured(inputs.structured))
+        # The fusion corrects the detector's own verdict, so that with little data it does no harm.
+        logits: Tensor = self.verdict(nn.functional.silu(fused))[:, 0] + scores[:, 0]
         return logits
+
+
+def _encoder(inputs: int, outputs: int) -> nn.Module:
+    return nn.Sequential(nn.Linear(inputs, 32), nn.SiLU(), nn.Linear(32, outputs), nn.Tanh())

@@ -14,6 +14,7 @@ from kanhe.protocol.keys import PublicKeys
 MAX_PARTIES = 256
 
 Name = Annotated[str, Meta(pattern=r"^\w([\w .-]*\w)?\Z", max_length=64)]
+Word = Annotated[str, Meta(pattern=r"^\w[\w ./-]*\Z", max_length=128)]
 Hex = Annotated[str, Meta(pattern=r"^[0-9a-f:]+\Z", max_length=512)]
 Count = Annotated[int, Meta(ge=1, le=10**9)]
 Positive = Annotated[float, Meta(gt=0, le=1e12)]
@@ -37,7 +38,15 @@ class Model(Record, frozen=True):
     """Digest of the initial weights."""
     statistics: Annotated[int, Meta(ge=0, le=4096)] = 0
     """How many validation counts the parties add up in the closing round."""
-    settings: dict[Name, Name | Annotated[int, Meta(ge=0, le=2**53)] | float] = {}  # noqa: RUF012 (msgspec copies it)
+    settings: dict[Name, Word | Annotated[int, Meta(ge=0, le=2**53)] | float] = {}  # noqa: RUF012 (msgspec copies it)
+
+
+class Stage(Record, frozen=True):
+    """For so many rounds only the first `parameters` are trained, and after that only the rest."""
+
+    parameters: Count
+    rounds: Annotated[int, Meta(ge=0, le=10**9)]
+    learning_rate: Positive
 
 
 class Optimiser(Record, frozen=True):
@@ -52,6 +61,11 @@ class Optimiser(Record, frozen=True):
     local_steps: Count = 1
     local_learning_rate: Positive = 0.05
     proximal: NonNegative = 0.0
+    first_stage: Stage | None = None
+
+    @property
+    def first_rounds(self) -> int:
+        return self.first_stage.rounds if self.first_stage else 0
 
 
 class Stop(Record, frozen=True):

@@ -10,7 +10,7 @@ def stop_reason(plan: Plan, history: Sequence[Tally]) -> str | None:
     """Why training is over after the rounds in `history`, or None while it goes on."""
     stop = plan.stop
     if stop.target_loss is not None or stop.patience is not None:
-        losses = watched_losses(history)
+        losses = watched_losses(history[plan.optimiser.first_rounds :])
         if losses and stop.target_loss is not None and losses[-1][1] <= stop.target_loss:
             return f"the loss reached the target of {stop.target_loss:g}"
         if losses and stop.patience and _rounds_without_gain(stop, losses) >= stop.patience:

@@ -14,9 +14,9 @@ Vector = NDArray[np.float32]
 _BLOCK = 1 << 16
 
 
-def blocks(length: int) -> Iterator[slice]:
+def blocks(end: int, first: int = 0) -> Iterator[slice]:
     """Working a block at a time keeps numpy's temporaries in the processor's cache."""
-    return (slice(start, min(start + _BLOCK, length)) for start in range(0, length, _BLOCK))
+    return (slice(start, min(start + _BLOCK, end)) for start in range(first, end, _BLOCK))
 
 
 def squared_length(vector: Vector) -> float:

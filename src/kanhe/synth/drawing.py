@@ -1,16 +1,15 @@
 """The specimen forms: a specimen mark, no emblem, no security pattern and a cartoon for a face."""
 
 import datetime
-import functools
-import importlib.resources
 import math
 import random
 from dataclasses import dataclass, field
 
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw
 
 from kanhe.documents.dates import age_on, years_after
 from kanhe.documents.geometry import Box
+from kanhe.features.practice.fonts import font
 from kanhe.synth.merchants import Business, Person
 
 Colour = tuple[int, int, int]
@@ -18,7 +17,6 @@ Colour = tuple[int, int, int]
 CREAM, BLUE = (248, 240, 214), (216, 232, 247)
 RED_INK, BLUE_INK = (205, 35, 40), (30, 70, 200)
 INK, _LABEL_INK, _MARK_INK, _CARD = (45, 45, 48), (70, 80, 95), (150, 150, 150), (236, 238, 234)
-_SIMPLIFIED_CHINESE = 2  # Its place in the font collection.
 
 
 @dataclass
@@ -46,16 +44,6 @@ class Form:
     def place(self, part: str, picture: Image.Image, x: int, y: int) -> None:
         self.image.paste(picture, (x, y), picture)
         self.parts[part] = (x, y, x + picture.width, y + picture.height)
-
-
-@functools.cache
-def font(size: int, weight: int = 400) -> ImageFont.FreeTypeFont:
-    path = importlib.resources.files("manimgx_fonts_cjk") / "NotoSansCJK-VF.otf.ttc"
-    face = ImageFont.truetype(
-        str(path), size, _SIMPLIFIED_CHINESE, layout_engine=ImageFont.Layout.BASIC
-    )
-    face.set_variation_by_axes([weight])
-    return face
 
 
 def printed(date: datetime.date) -> str:

@@ -6,14 +6,14 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFilter
 
 from kanhe.documents.geometry import Box
-from kanhe.synth import drawing
+from kanhe.features.practice.fonts import font
 from kanhe.synth.capture import Photo
 
 
 def retype(photo: Photo, part: str, text: str, chance: random.Random) -> None:
     left, top, right, bottom = photo.form.parts[part]
     size = round((bottom - top) * 0.75) + chance.randint(-1, 1)
-    face = drawing.font(size, chance.choice([350, 400, 500, 600]))
+    face = font(size, chance.choice([350, 400, 500, 600]))
     box = (left, top, max(right, left + round(face.getlength(text)) + 8), bottom)
     patch = _paper(photo, box)
     ink = (chance.randint(0, 45),) * 3

@@ -12,14 +12,17 @@ from kanhe._base.progress import Progress, silent
 from kanhe._base.workers import Workers
 from kanhe.assessment.assessor import Assessor
 from kanhe.assessment.policy import Policy
+from kanhe.documents.manifest import read_manifest
 from kanhe.federation.archive import peek_at_ciphertext
 from kanhe.federation.auditing import audit
 from kanhe.federation.jobfile import load_job
 from kanhe.federation.local import COORDINATOR, MODEL_NAME
+from kanhe.model.pretrained import NO_BACKBONE
 from kanhe.synth.dataset import DEFAULT_SUBMISSIONS, synthesise
 from kanhe.training.demo_report import Contender, CoordinatorView, render
-from kanhe.training.evaluation import Evaluation, score, summarise
+from kanhe.training.evaluation import Evaluation, summarise
 from kanhe.training.runs import train
+from kanhe.training.scoring import score
 from kanhe.training.simulation import job_path, simulate
 
 
@@ -50,7 +53,14 @@ def demo(
             ciphertext = ciphertext or peek_at_ciphertext(Path(scratch, COORDINATOR))
             progress(stage, done, total)
 
-        card = simulate(data.parties, out=model, rounds=rounds, state=scratch, progress=watch).card
+        card = simulate(
+            data.parties,
+            out=model,
+            rounds=rounds,
+            backbone=NO_BACKBONE,
+            state=scratch,
+            progress=watch,
+        ).card
         job = load_job(job_path(model))
         files = {name: Path(scratch, name, MODEL_NAME).read_bytes() for name in job.names}
     digests = {name: hashlib.sha256(file).hexdigest() for name, file in files.items()}
@@ -69,14 +79,19 @@ def demo(
     contenders: list[Contender] = []
     for name, path in models.items():
         with Assessor(path, policy=Policy(trust_synthetic_model=True)) as assessor:
-            scored = score(data.test, assessor, silent if contenders else progress)
+            scored = score(
+                str(data.test),
+                read_manifest(data.test),
+                assessor,
+                silent if contenders else progress,
+            )
         contenders.append(Contender(name, scored, summarise(scored)))
-    write_file(report, render(contenders, card, view, data.parties).encode(), private=False)
+    write_file(report, render(contenders, card, view, data.parties), private=False)
     alone = {each.name: each.evaluation for each in contenders[1:]}
     return Demo(model, report, contenders[0].evaluation, alone)
 
 
 def _train_alone(order: bytes) -> bytes:
     manifest, out, rounds = msgspec.json.decode(order, type=tuple[str, str, int | None])
-    train(manifest, out=out, rounds=rounds)
+    train(manifest, out=out, rounds=rounds, backbone=NO_BACKBONE)
     return b""

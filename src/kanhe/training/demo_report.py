@@ -7,7 +7,6 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-import jinja2
 import numpy as np
 from PIL import Image
 from sklearn import metrics
@@ -20,7 +19,10 @@ from kanhe.model.file import Card
 from kanhe.protocol.channel import payload_size
 from kanhe.protocol.job import Job
 from kanhe.training.charts import Chart, curve, round_ceiling
-from kanhe.training.evaluation import Evaluation, Scored
+from kanhe.training.evaluation import Evaluation
+from kanhe.training.pages import render_page
+from kanhe.training.rankings import roc_points
+from kanhe.training.scoring import Scored
 
 _STORIES = {
     "none": "Honest",
@@ -48,7 +50,7 @@ class CoordinatorView(NamedTuple):
 
 def render(
     contenders: Sequence[Contender], card: Card, view: CoordinatorView, manifests: Sequence[Path]
-) -> str:
+) -> bytes:
     """The first contender is the federation, and the rest are the parties in order."""
     test = contenders[0].scored
     kinds = np.array([each.columns["forgery"] for each in test.submissions])
@@ -62,12 +64,8 @@ def render(
         chosen = np.isin(kinds, (kind, "none"))
         return float(metrics.roc_auc_score(test.forged[chosen], values[chosen]))
 
-    templates = jinja2.Environment(
-        loader=jinja2.PackageLoader("kanhe.training"),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-    )
-    return templates.get_template("demo.html").render(
+    return render_page(
+        "demo.html",
         federation=contenders[0].evaluation,
         mean_alone=np.mean([each.evaluation.roc_auc for each in contenders[1:]]),
         rankings={each.name: each.evaluation for each in contenders}
@@ -88,8 +86,10 @@ def render(
 
 def _loss_chart(card: Card) -> Chart:
     rounds, held_out = len(card.training_loss), card.validation_loss
+    first = card.plan.optimiser.first_rounds
     curves = [
-        curve("Training batches", "faint", range(rounds), card.training_loss),
+        curve("Edit detector", "s4", range(first), card.training_loss[:first]),
+        curve("Fusion", "faint", range(first, rounds), card.training_loss[first:]),
         curve("Held-out merchants", "s0", (n for n, _ in held_out), (loss for _, loss in held_out)),
     ]
     top = round_ceiling(y for each in curves for _, y in each.points)
@@ -99,7 +99,7 @@ def _loss_chart(card: Card) -> Chart:
 def _ranking_charts(forged: np.ndarray, scores: dict[str, np.ndarray]) -> list[Chart]:
     roc, precision_recall = [], []
     for index, (name, values) in enumerate(scores.items()):
-        roc.append(curve(name, f"s{index}", *metrics.roc_curve(forged, values)[:2]))
+        roc.append(curve(name, f"s{index}", *roc_points(forged, values)))
         precision, recall, _ = metrics.precision_recall_curve(forged, values)
         steps = np.repeat(recall, 2)[1:], np.repeat(precision, 2)[:-1]
         precision_recall.append(curve(name, f"s{index}", *steps))

@@ -1,23 +1,28 @@
-"""A platform's labelled examples. Pictures stay in the cache until a batch needs them."""
+"""A platform's labelled examples. Pictures stay in the cache until a step needs them."""
 
+import datetime
 import hashlib
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from kanhe._base.errors import InputError, KanheError
 from kanhe._base.progress import Progress, silent
-from kanhe.documents.manifest import read_manifest
+from kanhe.documents.findings import RULES
+from kanhe.documents.submission import Submission
+from kanhe.documents.transcript import Transcript
 from kanhe.features.arrays import unpack
-from kanhe.features.cache import FeatureCache
-from kanhe.features.examiner import Case, Examiner
-from kanhe.features.extraction import Examined
+from kanhe.features.cache import Cache, feature_cache, reading_cache
+from kanhe.features.examiner import Analysis, Case, Examiner, Item
+from kanhe.features.practice.originals import Original
+from kanhe.training.metadata import metadata_of
+from kanhe.training.splitting import Kin, held_out, kin_of
 
-_HELD_OUT_PERCENT = 15
-_FEWEST_TO_SPLIT = 20
+T = TypeVar("T")
+ORIGINALS = Analysis("originals", "original")
 
 
 class Stored(NamedTuple):
@@ -25,14 +30,21 @@ class Stored(NamedTuple):
 
     key: str
     place: int
+    kind: str
+    has_text: bool
     structured: np.ndarray
+    as_of: datetime.date
 
-    def load(self) -> Examined:
-        if (packed := FeatureCache().get(self.key)) is None:
-            raise KanheError(
-                "the feature cache changed during training; run the same command again"
-            )
-        return unpack(packed, list[Examined])[self.place]
+    def transcript(self) -> Transcript:
+        return self._load(reading_cache(), list[Transcript])[self.place]
+
+    def original(self) -> Original:
+        return unpack(self._load(feature_cache(ORIGINALS.name), list[bytes])[self.place], Original)
+
+    def _load(self, cache: Cache, kind: type[T]) -> T:
+        if (packed := cache.get(self.key)) is None:
+            raise KanheError("the cache changed during training; run the same command again")
+        return unpack(packed, kind)
 
 
 class Example(NamedTuple):
@@ -40,6 +52,8 @@ class Example(NamedTuple):
     forged: bool
     """Whether any of them is."""
     merchant: str
+    flagged: bool = False
+    """Whether the checks alone send its submission to review."""
 
 
 @dataclass
@@ -47,6 +61,8 @@ class Examples:
     training: list[Example] = field(default_factory=list)
     held_out: list[Example] = field(default_factory=list)
     """Whole submissions, from merchants that are not trained on."""
+    metadata: list[tuple[bool, np.ndarray]] = field(default_factory=list)
+    """For each labelled submission, its label and what its files say about themselves."""
     synthetic: bool = False
     errors: list[str] = field(default_factory=list)
 
@@ -62,47 +78,89 @@ class Examples:
         return summary.digest()
 
 
+class _Entry(NamedTuple):
+    kin: Kin
+    parts: list[Example]
+    whole: Example | None
+
+
+def labelled(submissions: Sequence[Submission], settled: datetime.date | None) -> list[Submission]:
+    """Fraud comes to light late. So after the day `settled`, only a forged label is believed."""
+
+    def believed(each: Submission) -> Submission:
+        if not (settled and each.submitted_at and each.submitted_at > settled):
+            return each
+        uploads = tuple(replace(upload, label=upload.label or None) for upload in each.uploads)
+        return replace(each, label=each.label or None, uploads=uploads)
+
+    return [
+        each
+        for each in map(believed, submissions)
+        if each.error or each.label is not None or any(u.label is not None for u in each.uploads)
+    ]
+
+
 def gather_examples(
-    manifest: Path, examiner: Examiner, progress: Progress = silent, *, private: bool = False
+    manifest: Path,
+    submissions: Sequence[Submission],
+    examiner: Examiner,
+    progress: Progress = silent,
+    *,
+    private: bool = False,
+    hold_out_all: bool = False,
 ) -> Examples:
-    submissions = read_manifest(manifest)
+    """`examiner` must make `ORIGINALS`."""
     if private and (
         nameless := next((s for s in submissions if not (s.merchant or s.error)), None)
     ):
         raise InputError(
             f"{manifest}: differential privacy needs a merchant, and {nameless.id} has none"
         )
-    listed = [
-        each
-        for each in submissions
-        if each.error or each.label is not None or any(u.label is not None for u in each.uploads)
-    ]
-    examples = Examples()
-    for done, case in enumerate(examiner.cases(listed), 1):
-        progress(f"Reading {manifest}", done, len(listed))
-        submission = case.submission
+    examples, entries = Examples(), []
+    for done, case in enumerate(examiner.cases(submissions), 1):
+        progress(f"Reading {manifest}", done, len(submissions))
         if case.error:
-            examples.errors.append(f"{manifest}: {submission.id}: {case.error}")
+            examples.errors.append(f"{manifest}: {case.submission.id}: {case.error}")
             continue
-        examples.synthetic |= submission.synthetic
-        documents = [
-            Stored(item.key, item.place, row)
-            for item, row in zip(case.items, case.structured, strict=True)
-        ]
-        merchant = submission.merchant or submission.id
-        # With privacy, what happens to one merchant must not depend on how many others there are.
-        if (private or len(listed) >= _FEWEST_TO_SPLIT) and _is_held_out(merchant):
-            if submission.label is not None:
-                examples.held_out.append(Example(tuple(documents), submission.label, merchant))
+        examples.synthetic |= case.submission.synthetic
+        entries.append(_entry(case))
+        if (label := case.submission.label) is not None:
+            examples.metadata.append((label, metadata_of(case)))
+    apart = held_out([each.kin for each in entries], private=private)
+    for entry, is_apart in zip(entries, apart, strict=True):
+        if is_apart or hold_out_all:
+            examples.held_out += filter(None, [entry.whole])
         else:
-            examples.training += _examples_of(case, documents, merchant)
-    if not examples.training:
+            examples.training += entry.parts
+    if not (examples.held_out if hold_out_all else examples.training):
         cause = examples.errors[0] if examples.errors else "no row to train on has a label"
         raise InputError(f"the manifest {manifest} has no usable rows ({cause})")
     return examples
 
 
-def _examples_of(case: Case, documents: Sequence[Stored], merchant: str) -> Iterator[Example]:
+def _entry(case: Case) -> _Entry:
+    submission, originals = case.submission, [unpack(i.analysis, Original) for i in case.items]
+    documents = [
+        _stored(item, original, row, case.as_of)
+        for item, original, row in zip(case.items, originals, case.structured, strict=True)
+    ]
+    merchant = submission.merchant or submission.id
+    signs = [*case.checks.signs, *(sign for each in case.checks.by_document for sign in each)]
+    flagged = any(RULES[sign.code].effect == "review" for sign in signs)
+    whole = Example(tuple(documents), bool(submission.label), merchant, flagged)
+    return _Entry(
+        kin_of(case, [each.picture_hash for each in originals]),
+        list(_parts(case, documents, merchant)),
+        None if submission.label is None else whole,
+    )
+
+
+def _stored(item: Item, original: Original, row: np.ndarray, as_of: datetime.date) -> Stored:
+    kind = item.transcript.document.kind
+    return Stored(item.key, item.place, kind, bool(original.segments), row, as_of)
+
+
+def _parts(case: Case, documents: Sequence[Stored], merchant: str) -> Iterator[Example]:
     """A genuine label holds for each document; a forged one, for at least one that it covers."""
     unknown: list[Stored] = []
     for upload in case.submission.uploads:
@@ -117,7 +175,3 @@ def _examples_of(case: Case, documents: Sequence[Stored], merchant: str) -> Iter
             unknown += own
     if case.submission.label and not any(upload.label for upload in case.submission.uploads):
         yield Example(tuple(unknown), True, merchant)
-
-
-def _is_held_out(merchant: str) -> bool:
-    return int.from_bytes(hashlib.sha256(merchant.encode()).digest()[:8]) % 100 < _HELD_OUT_PERCENT

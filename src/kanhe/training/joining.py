@@ -1,5 +1,6 @@
 """One platform as a party to a job between companies."""
 
+import datetime
 import logging
 from pathlib import Path
 
@@ -11,8 +12,11 @@ from kanhe.federation.party import party_name, run_party
 from kanhe.model.file import ModelFile
 from kanhe.protocol.job import Job
 from kanhe.training.examples import Examples
-from kanhe.training.risk_learner import RiskLearner, Settings
-from kanhe.training.runs import Trained, prepare
+from kanhe.training.plans import learner_for
+from kanhe.training.risk_learner import RiskLearner
+from kanhe.training.runs import Listing, Trained, check_output, prepare
+from kanhe.training.settings import Settings
+from kanhe.training.starting import Source
 
 _log = logging.getLogger(__name__)
 
@@ -23,7 +27,9 @@ def join(
     *,
     identity: Identity,
     out: Path | str,
-    start: Path | str | None = None,
+    start: Source = None,
+    backbone: Source = None,
+    labels_settled: datetime.date | None = None,
     state: Path | str | None = None,
     address: str | None = None,
     proxy: str | None = None,
@@ -31,7 +37,9 @@ def join(
 ) -> Trained:
     """Take part in `job` with one platform's data. Calling this approves the job."""
     party_name(job, identity)
-    learner, examples = check_for(job, Path(manifest), Path(out), start, progress)
+    learner, examples = check_for(
+        job, Listing.read(manifest, labels_settled), Path(out), start, backbone, progress
+    )
     run_party(
         job,
         identity,
@@ -46,14 +54,15 @@ def join(
 
 
 def check_for(
-    job: Job, manifest: Path, out: Path, start: Path | str | None, progress: Progress
+    job: Job, listing: Listing, out: Path, start: Source, backbone: Source, progress: Progress
 ) -> tuple[RiskLearner, Examples]:
     """Find this party's own problems before it connects, so that nobody waits on them."""
     if start and Path(start).resolve() == out.resolve():
         raise UsageError("--out would overwrite the model that the job continues from")
     settings = Settings.of(job.plan)
-    check_model(RiskLearner(Examples(), settings, start).model, job.plan.model)
-    (examples,) = prepare([manifest], out, progress, private=bool(job.plan.privacy))
+    check_model(learner_for(job.plan, Examples(), start, backbone).model, job.plan.model)
+    check_output(out, [listing])
+    (examples,) = prepare([listing], progress, private=bool(job.plan.privacy))
     if job.plan.privacy and examples.synthetic and not settings.synthetic:
         raise InputError(
             "this data is synthetic, and the job's model settings lack `synthetic = 1`"
@@ -63,4 +72,4 @@ def check_for(
         "%d training examples, %d of them forged; %d submissions held out; %d left out",
         *(len(examples.training), forged, len(examples.held_out), len(examples.errors)),
     )
-    return RiskLearner(examples, settings, start), examples
+    return learner_for(job.plan, examples, start, backbone), examples

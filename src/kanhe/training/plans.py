@@ -1,39 +1,79 @@
 """The plan for training kanhe's own model."""
 
-from pathlib import Path
+from typing import TypedDict, Unpack
 
 import msgspec
+from msgspec.structs import replace
 
 from kanhe._base.errors import UsageError
 from kanhe.federation.privacy.accounting import with_privacy
-from kanhe.protocol.job import Optimiser, Plan, Stop
+from kanhe.model.pretrained import DEFAULT_BACKBONE
+from kanhe.protocol.job import Optimiser, Plan, Stage, Stop
+from kanhe.training import recipe
 from kanhe.training.examples import Examples
-from kanhe.training.recipe import DEFAULT_OPTIMISER, DEFAULT_STOP
-from kanhe.training.risk_learner import RiskLearner, Settings
+from kanhe.training.risk_learner import RiskLearner
+from kanhe.training.settings import Fusion, Settings
+from kanhe.training.starting import Source, begin
+
+
+class PlanOptions(TypedDict, total=False):
+    rounds: int | None
+    """In all."""
+    detector_rounds: int | None
+    """How many of them train the edit detector."""
+    seed: int
+    start: Source
+    """A model file to continue from."""
+    backbone: Source
+    """Pretrained weights: a name on Hugging Face, a folder, or "none"."""
+    practice: bool
+    fusion: Fusion
+    optimiser: Optimiser
+    stop: Stop
 
 
 def make_plan(
     *,
-    rounds: int | None = None,
-    seed: int = 0,
-    start: Path | str | None = None,
-    optimiser: Optimiser = DEFAULT_OPTIMISER,
-    stop: Stop = DEFAULT_STOP,
     epsilon: float | None = None,
     delta: float = 1e-5,
     synthetic: bool = False,
+    files: int | None = None,
+    **options: Unpack[PlanOptions],
 ) -> Plan:
-    """The plan for kanhe's model, from random weights or from the model file `start`.
+    """The plan for kanhe's model. If it is known that there are few `files`, it is shorter.
 
     `epsilon` asks for differential privacy. A party can then send no plain word on whether its data
     is synthetic, so the plan must say it.
     """
-    stop = stop if rounds is None else msgspec.structs.replace(stop, max_rounds=rounds)
-    if seed < 0:
+    if unknown := options.keys() - PlanOptions.__optional_keys__:
+        raise TypeError(f"there is no option called {min(unknown)!r}")
+    first, rounds = recipe.stage_lengths(
+        options.get("rounds"),
+        options.get("detector_rounds"),
+        files,
+        synthetic=synthetic,
+        private=epsilon is not None,
+    )
+    if (seed := options.get("seed", 0)) < 0:
         raise UsageError("the seed cannot be negative")
-    model = RiskLearner(Examples(), Settings(seed, synthetic=int(synthetic)), start).model
+    wanted = {"seed": seed, "fusion": options.get("fusion", "tensor")}
+    wanted |= {"practice": int(options.get("practice", True)), "synthetic": int(synthetic)}
+    optimiser = options.get("optimiser", recipe.DEFAULT_OPTIMISER)
+    # With no rounds to train it, pretrained weights would be downloaded for nothing.
+    backbone = options.get("backbone") or (DEFAULT_BACKBONE if first else None)
     try:
-        plan = msgspec.convert(msgspec.to_builtins(Plan(model, optimiser, stop)), Plan)
+        beginning = begin(msgspec.convert(wanted, Settings), options.get("start"), backbone)
+        learner = RiskLearner(Examples(), beginning, optimiser)
+        stage = Stage(learner.detector_parameters, first, recipe.DETECTOR_LEARNING_RATE)
+        stop = replace(options.get("stop", Stop()), max_rounds=rounds)
+        unchecked = Plan(learner.model, replace(optimiser, first_stage=stage), stop)
+        plan = msgspec.convert(msgspec.to_builtins(unchecked), Plan)
     except msgspec.ValidationError as error:
         raise UsageError(f"the training options are not valid: {error}") from None
     return plan if epsilon is None else with_privacy(plan, epsilon, delta)
+
+
+def learner_for(
+    plan: Plan, examples: Examples, start: Source = None, backbone: Source = None
+) -> RiskLearner:
+    return RiskLearner(examples, begin(Settings.of(plan), start, backbone), plan.optimiser)

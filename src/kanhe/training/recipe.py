@@ -2,14 +2,33 @@
 
 import msgspec
 
-from kanhe.protocol.job import Aggregation, Optimiser, Stop
+from kanhe._base.errors import UsageError
+from kanhe.protocol.job import Aggregation, Optimiser
 
 MODEL_NAME = "kanhe-tfn"
-DEFAULT_ROUNDS = 200
-DEFAULT_OPTIMISER = Optimiser(learning_rate=0.01, weight_decay=0.1, warmup_rounds=10)
-DEFAULT_STOP = Stop(max_rounds=DEFAULT_ROUNDS)
+DEFAULT_OPTIMISER = Optimiser(learning_rate=0.01, epsilon=1e-6, weight_decay=0.1, warmup_rounds=20)
+DETECTOR_LEARNING_RATE = 0.002
 
+_FUSION_ROUNDS = 200
+_DETECTOR_ROUNDS, _DETECTOR_ROUNDS_A_FILE = 3000, 24
+_SYNTHETIC_DETECTOR_ROUNDS = 100  # Drawn forms have little to teach.
 _MASKED_CLIP_NORM, _MASKED_MAX_WEIGHT = 100.0, 256.0  # Far above any healthy batch of this model.
+
+
+def stage_lengths(
+    rounds: int | None, detector: int | None, files: int | None, *, synthetic: bool, private: bool
+) -> tuple[int, int]:
+    """The edit detector's rounds, and all rounds."""
+    if detector is None:
+        usual = _SYNTHETIC_DETECTOR_ROUNDS if synthetic else _DETECTOR_ROUNDS
+        # Under privacy, the noise on so many parameters drowns all but the largest platforms.
+        detector = 0 if private else min(usual, _DETECTOR_ROUNDS_A_FILE * (files or usual))
+        if rounds is not None and detector:
+            detector = rounds - min(_FUSION_ROUNDS, (rounds + 1) // 2)
+    rounds = detector + _FUSION_ROUNDS if rounds is None else rounds
+    if detector >= rounds > 0:
+        raise UsageError(f"the detector's {detector} rounds leave none of {rounds} for the fusion")
+    return detector, rounds
 
 
 def aggregation_for(protection: str, wanted: Aggregation | None) -> Aggregation:

@@ -1,100 +1,77 @@
-"""The risk model as the federation sees it."""
+"""The risk model as the federation sees it: first the edit detector learns, then the fusion."""
 
 import functools
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 
 import msgspec
 import numpy as np
 import torch
 from torch import Tensor
 
-from kanhe._base.errors import InputError
 from kanhe.features import FEATURE_VERSION
-from kanhe.federation.learner import Outcome, Validation
+from kanhe.federation.learner import Gradient, Outcome, Validation
 from kanhe.model import calibration
-from kanhe.model.file import Card, Federated, ModelFile
-from kanhe.model.inputs import batch, group_maximum
-from kanhe.model.network import RiskNetwork
-from kanhe.model.scorer import load_network
-from kanhe.protocol.job import Count, Plan, Positive
+from kanhe.model.calibration import Truth
+from kanhe.model.devices import best_device
+from kanhe.model.file import Card, Federated, ModelFile, detector_digest
+from kanhe.protocol.job import Optimiser
 from kanhe.protocol.vectors import Vector
+from kanhe.training.batches import Batches, Draw
+from kanhe.training.drills import Drill, Stock
 from kanhe.training.examples import Example, Examples
 from kanhe.training.recipe import MODEL_NAME
-from kanhe.training.torch_learner import Loss, TorchLearner, initialise
+from kanhe.training.starting import Beginning
+from kanhe.training.torch_learner import Loss, TorchLearner
+from kanhe.training.trying import THREADS, logits_of, try_network
+from kanhe.training.variants import Variants
 
-_VALIDATION_BATCH = 64
-
-
-class Settings(msgspec.Struct, frozen=True):
-    """They are part of the job, so all parties use the same."""
-
-    seed: int = 0
-    batch_size: Count = 32
-    forged_weight: Positive = 2.0
-    feature_version: int = FEATURE_VERSION
-    synthetic: int = 0
-
-    @classmethod
-    def of(cls, plan: Plan) -> "Settings":
-        """With this installation's feature version, so that a mismatch shows."""
-        try:
-            return msgspec.convert(plan.model.settings | {"feature_version": FEATURE_VERSION}, cls)
-        except msgspec.ValidationError as error:
-            raise InputError(f"the job's model settings are not valid: {error}") from None
+_WRONG_LABELS = 0.02  # The share that the loss allows for. No one label can then cost more than 4.
 
 
 class RiskLearner(TorchLearner):
-    def __init__(
-        self, examples: Examples, settings: Settings, start: Path | str | None = None
-    ) -> None:
-        earlier = ModelFile.load(start) if start else None
+    def __init__(self, examples: Examples, beginning: Beginning, optimiser: Optimiser) -> None:
+        self._network, self._settings, self._earlier = beginning
         super().__init__(
-            load_network(earlier) if earlier else initialise(RiskNetwork(), settings.seed),
-            lambda _, step: self.loss(self.batch_at(step)),
+            self._network.to(best_device()),
             name=MODEL_NAME,
-            statistics=2 * calibration.BINS + 1,
-            settings=msgspec.structs.asdict(settings),
+            statistics=calibration.COUNTS + 1,
+            settings=msgspec.structs.asdict(self._settings),
         )
-        self._examples, self._settings = examples, settings
-        self._merchants = _by_merchant(examples.training)
-        self.merchant_count = len(self._merchants)
-        self._continues_synthetic = bool(earlier and earlier.card.synthetic)
+        self.detector_parameters = sum(map(torch.numel, self._network.detector.parameters()))
+        self._examples, self._detector_steps = (
+            examples,
+            optimiser.first_rounds * optimiser.local_steps,
+        )
+        self.stock, self.batches = (
+            Stock(examples.training),
+            Batches(examples.training, self._settings),
+        )
+        self._seen: tuple[Vector, Variants] | None = None
 
-    def batch_at(self, step: int) -> list[Example]:
-        """Each pass over the data takes every example once, in an order of its own."""
-        training = self._examples.training
-        size = min(self._settings.batch_size, len(training))
-        places = (divmod(each, len(training)) for each in range(step * size, (step + 1) * size))
-        seed = self._settings.seed
-        return [training[_order(seed, epoch, len(training))[place]] for epoch, place in places]
-
-    def loss(self, examples: Sequence[Example]) -> Loss:
-        return self._mean_loss(self._logits(examples), examples)
+    def gradient(self, weights: Vector, step: int) -> Gradient:
+        return self._gradient(weights, step, self.stock, self.batches)
 
     def validate(self, weights: Vector) -> Validation:
-        held_out = self._examples.held_out
-        self.load(weights).eval()
-        with torch.no_grad():
-            starts = range(0, len(held_out), _VALIDATION_BATCH)
-            parts = [self._logits(held_out[start : start + _VALIDATION_BATCH]) for start in starts]
-            logits = torch.cat(parts or [torch.empty(0)])
-            loss, weight = self._mean_loss(logits, held_out)
-        counts = calibration.histograms(
-            logits.numpy(), np.array([each.forged for each in held_out])
-        )
-        return Validation(
-            weight, loss.item() if weight else 0.0, [*counts, self._examples.synthetic]
-        )
+        draws = Batches(self._examples.held_out, self._settings).trials()
+        trials = try_network(self._network, self._variants(weights), draws)
+        loss, weight = self._mean_loss(torch.from_numpy(trials.logits), draws)
+        counts = [*calibration.histograms(trials), self._examples.synthetic]
+        return Validation(weight, loss.item() if weight else 0.0, counts)
 
-    def merchant_gradient(self, weights: Vector, merchant: int) -> Vector:
-        return self.gradient_of(weights, lambda: self.loss(self._merchants[merchant])).vector
+    @property
+    def merchant_count(self) -> int:
+        return len(self._merchants)
+
+    def merchant_gradient(self, weights: Vector, merchant: int, step: int) -> Vector:
+        """Even the pieces of its practice edits are the merchant's own."""
+        own = self._merchants[merchant]
+        return self._gradient(weights, step, Stock(own), Batches(own, self._settings)).vector
 
     def merchant_statistics(self, weights: Vector) -> Iterator[list[float]]:
-        self.load(weights).eval()
-        for examples in _by_merchant(self._examples.held_out):
-            forged = np.array([each.forged for each in examples])
-            yield [*calibration.histograms(self._logits(examples).detach().numpy(), forged), 0]
+        variants = self._variants(weights)
+        for own in _by_merchant(self._examples.held_out):
+            draws = Batches(own, self._settings).trials()
+            yield [*calibration.histograms(try_network(self._network, variants, draws)), 0]
 
     def export(self, outcome: Outcome) -> bytes:
         job, (*counts, synthetic_parties) = outcome.job, outcome.closing.statistics
@@ -106,37 +83,62 @@ class RiskLearner(TorchLearner):
         federated = None
         if job:
             federated = Federated(job.hash.hex(), outcome.head.hex(), job.names, job.protection)
-        tallies = [*outcome.history, outcome.closing]
+        tensors, fitted = self.tensors(outcome.weights), calibration.fit(counts)
+        if not (self._settings.practice and tensors["detector.verdict.weight"].any()):
+            fitted = msgspec.structs.replace(fitted, edit_threshold=None)
         card = Card(
             1,
             FEATURE_VERSION,
-            calibration.fit(counts),
-            synthetic_parties > 0 or self._continues_synthetic,
+            fitted,
+            synthetic_parties > 0 or bool(self._earlier and self._earlier.card.synthetic),
             outcome.plan,
             outcome.stop_reason,
             len(outcome.history),
             losses,
             tuple(
                 (rounds, round(each.validation_loss / each.validation_weight, 5))
-                for rounds, each in enumerate(tallies)
+                for rounds, each in enumerate([*outcome.history, outcome.closing])
                 if each.validation_weight
             ),
             federated,
         )
-        return ModelFile(card, self.tensors(outcome.weights)).to_bytes()
+        return ModelFile(card, tensors).to_bytes()
 
-    def _logits(self, examples: Sequence[Example]) -> Tensor:
-        documents = [each for example in examples for each in example.documents]
-        inputs = batch([each.load() for each in documents], [each.structured for each in documents])
-        owners = torch.tensor([i for i, example in enumerate(examples) for _ in example.documents])
-        return group_maximum(self.module(inputs), owners, len(examples))
+    @functools.cached_property
+    def _merchants(self) -> list[list[Example]]:
+        return _by_merchant(self._examples.training)
 
-    def _mean_loss(self, logits: Tensor, examples: Sequence[Example]) -> Loss:
-        forged = torch.tensor([float(each.forged) for each in examples])
-        weights = 1 + (self._settings.forged_weight - 1) * forged
-        losses = torch.nn.functional.binary_cross_entropy_with_logits(
-            logits, forged, reduction="none"
-        )
+    def _gradient(self, weights: Vector, step: int, stock: Stock, batches: Batches) -> Gradient:
+        if step >= self._detector_steps:
+            variants, draws = self._variants(weights), batches.at(step - self._detector_steps)
+            return self.gradient_at_hand(
+                self._mean_loss(logits_of(self._network, variants, draws)[0], draws)
+            )
+        self.load(weights)
+        drills = stock.drills(self._settings.pages, self._settings.seed, step)
+        parts, count = list(THREADS.map(self._drilled, drills)), max(1, len(drills))
+        vector = sum((each.vector for each in parts), np.zeros_like(weights)) / np.float32(count)
+        return Gradient(vector, count, sum(each.loss for each in parts) / count)
+
+    def _drilled(self, drill: Drill) -> Gradient:
+        loss = drill.loss(self._network.detector, practice=bool(self._settings.practice))
+        return self.gradient_at_hand((loss, 1))
+
+    def _variants(self, weights: Vector) -> Variants:
+        """Also loads `weights`."""
+        self.load(weights)
+        detector = weights[: self.detector_parameters]
+        if self._seen is None or not np.array_equal(self._seen[0], detector):
+            digest = detector_digest(self.tensors(weights))
+            self._seen = detector.copy(), Variants(self._network.detector, digest)
+        return self._seen[1]
+
+    def _mean_loss(self, logits: Tensor, draws: Sequence[Draw]) -> Loss:
+        truth = logits.new_tensor([each.truth for each in draws])
+        weights = logits.new_tensor([each.weight for each in draws])
+        weights = weights * torch.where(truth == Truth.FORGED, self._settings.forged_weight, 1)
+        right = torch.where(truth == Truth.GENUINE, -logits, logits).sigmoid()
+        losses = -torch.log(_WRONG_LABELS + (1 - _WRONG_LABELS) * right)
         return (weights * losses).sum() / weights.sum(), weights.sum().item()
 
 
@@ -145,8 +147,3 @@ def _by_merchant(examples: Sequence[Example]) -> list[list[Example]]:
     for example in examples:
         groups.setdefault(example.merchant, []).append(example)
     return list(groups.values())
-
-
-@functools.lru_cache(4)
-def _order(seed: int, epoch: int, count: int) -> np.ndarray:
-    return np.argsort(np.random.PCG64([seed, epoch]).random_raw(count))

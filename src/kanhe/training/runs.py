@@ -1,22 +1,26 @@
 """Training alone, and the steps that every way of training shares."""
 
+import datetime
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple, Self, Unpack
 
 from kanhe._base.errors import InputError, UsageError
 from kanhe._base.files import prepare_output, write_file
 from kanhe._base.progress import Progress, silent
 from kanhe.documents.manifest import read_manifest
+from kanhe.documents.submission import Submission
 from kanhe.features.examiner import Examiner
 from kanhe.federation.course import train_alone
 from kanhe.model.file import Card, ModelFile
-from kanhe.protocol.job import Optimiser, Stop
-from kanhe.training.examples import Examples, gather_examples
-from kanhe.training.plans import make_plan
-from kanhe.training.recipe import DEFAULT_OPTIMISER, DEFAULT_STOP
-from kanhe.training.risk_learner import RiskLearner, Settings
+from kanhe.protocol.job import Plan
+from kanhe.training.drills import with_text
+from kanhe.training.examples import ORIGINALS, Examples, gather_examples, labelled
+from kanhe.training.metadata import leak_in
+from kanhe.training.plans import PlanOptions, learner_for, make_plan
+from kanhe.training.settings import Settings
 
 _log = logging.getLogger(__name__)
 
@@ -29,48 +33,78 @@ class Trained:
     """The submissions that were left out, each with its cause."""
 
 
+class Listing(NamedTuple):
+    """A manifest's labelled submissions."""
+
+    manifest: Path
+    submissions: list[Submission]
+
+    @classmethod
+    def read(cls, manifest: Path | str, settled: datetime.date | None = None) -> Self:
+        return cls(Path(manifest), labelled(read_manifest(manifest), settled))
+
+
 def train(
     manifest: Path | str,
     *,
     out: Path | str,
-    rounds: int | None = None,
-    seed: int = 0,
-    start: Path | str | None = None,
-    optimiser: Optimiser = DEFAULT_OPTIMISER,
-    stop: Stop = DEFAULT_STOP,
+    labels_settled: datetime.date | None = None,
     progress: Progress = silent,
+    **options: Unpack[PlanOptions],
 ) -> Trained:
     """Train on one platform's data alone: the baseline that federating must beat."""
-    plan = make_plan(rounds=rounds, seed=seed, start=start, optimiser=optimiser, stop=stop)
-    (examples,) = prepare([Path(manifest)], out := Path(out), progress)
-    need_both_classes([examples])
-    learner = RiskLearner(examples, Settings.of(plan), start)
+    listings = [Listing.read(manifest, labels_settled)]
+    check_output(out := Path(out), listings)
+    plan = make_plan(synthetic=all_synthetic(listings), files=count_files(listings), **options)
+    (examples,) = prepare(listings, progress)
+    need_lessons(plan, [examples])
+    learner = learner_for(plan, examples, options.get("start"), options.get("backbone"))
     write_file(out, learner.export(train_alone(plan, learner, progress)))
     return Trained(out, ModelFile.load(out).card, examples.errors)
 
 
-def prepare(
-    manifests: Sequence[Path], out: Path, progress: Progress, *, private: bool = False
-) -> list[Examples]:
-    """Read every platform's files, after the quick checks that would waste that work."""
-    for manifest in manifests:
-        read_manifest(manifest)
+def check_output(out: Path, listings: Sequence[Listing]) -> None:
+    for manifest, _ in listings:
         if out.exists() and out.samefile(manifest):
-            raise UsageError(f"the model would overwrite the manifest {manifest}")
+            raise UsageError(f"{out} would overwrite the manifest")
     prepare_output(out)
-    with Examiner() as examiner:
+
+
+def prepare(
+    listings: Sequence[Listing], progress: Progress = silent, **how: bool
+) -> list[Examples]:
+    """Read every platform's files. `how` is passed to `gather_examples`."""
+    with Examiner(ORIGINALS) as examiner:
         gathered = [
-            gather_examples(manifest, examiner, progress, private=private) for manifest in manifests
+            gather_examples(manifest, listed, examiner, progress, **how)
+            for manifest, listed in listings
         ]
-    for error in (error for each in gathered for error in each.errors):
-        _log.warning("left out: %s", error)
+    for listing, examples in zip(listings, gathered, strict=True):
+        for error in examples.errors:
+            _log.warning("left out: %s", error)
+        if leak := leak_in(examples.metadata):
+            _log.warning("warning: in %s, %s", listing.manifest, leak)
     return gathered
 
 
-def need_both_classes(gathered: Sequence[Examples]) -> None:
-    labels = {example.forged for each in gathered for example in each.training}
-    if len(labels) < 2:
-        missing = "genuine (0)" if True in labels else "forged (1)"
-        raise InputError(
-            f"there is nothing to learn from: no row to train on is labelled {missing}"
-        )
+def count_files(listings: Sequence[Listing]) -> int:
+    return sum(len(each.uploads) for _, submissions in listings for each in submissions)
+
+
+def all_synthetic(listings: Sequence[Listing]) -> bool:
+    return all(each.synthetic or each.error for _, submissions in listings for each in submissions)
+
+
+def need_lessons(plan: Plan, gathered: Sequence[Examples]) -> None:
+    examples = [each for party in gathered for each in party.training]
+    if all(each.forged for each in examples):
+        cause = "no row to train on is labelled genuine (0)"
+    elif any(each.forged for each in examples):
+        return
+    elif not Settings.of(plan).practice:
+        cause = "no row to train on is labelled forged (1), and practice edits are off"
+    elif not any(map(with_text, examples)):
+        cause = "no row to train on is labelled forged (1), and no file has text to practise on"
+    else:
+        return
+    raise InputError(f"there is nothing to learn from: {cause}")

@@ -1,8 +1,10 @@
 """A whole federation on this machine, with a party for each manifest."""
 
+import datetime
 import shutil
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Unpack
 
 import msgspec
 
@@ -11,42 +13,40 @@ from kanhe._base.files import write_file
 from kanhe._base.paths import home
 from kanhe._base.progress import Progress, silent
 from kanhe.attestation.quoting import source_measurement
-from kanhe.documents.manifest import read_manifest
 from kanhe.features.examiner import Examiner
 from kanhe.federation.ledger import ledger_path
 from kanhe.federation.local import check_locally, run_locally
 from kanhe.model.file import ModelFile
 from kanhe.protocol.encoding import digest
-from kanhe.protocol.job import Aggregation, Optimiser, Stop
-from kanhe.training.examples import gather_examples
-from kanhe.training.plans import make_plan
-from kanhe.training.recipe import DEFAULT_OPTIMISER, DEFAULT_STOP, aggregation_for
-from kanhe.training.risk_learner import RiskLearner, Settings
-from kanhe.training.runs import Trained, need_both_classes, prepare
+from kanhe.protocol.job import Aggregation, Plan
+from kanhe.training import runs
+from kanhe.training.examples import ORIGINALS, gather_examples
+from kanhe.training.plans import PlanOptions, learner_for, make_plan
+from kanhe.training.recipe import aggregation_for
+from kanhe.training.risk_learner import RiskLearner
+from kanhe.training.runs import Listing, Trained
 
 
-class _PartyOrder(msgspec.Struct):
+class PartyOrder(msgspec.Struct):
     manifest: str
-    settings: Settings
-    start: str | None
-    private: bool
+    plan: Plan
+    start: str | None = None
+    backbone: str | None = None
+    labels_settled: datetime.date | None = None
 
 
 def simulate(
     manifests: Sequence[Path | str],
     *,
     out: Path | str,
-    rounds: int | None = None,
-    seed: int = 0,
-    start: Path | str | None = None,
-    optimiser: Optimiser = DEFAULT_OPTIMISER,
-    stop: Stop = DEFAULT_STOP,
     protection: str = "simulated",
     aggregation: Aggregation | None = None,
     epsilon: float | None = None,
     delta: float = 1e-5,
+    labels_settled: datetime.date | None = None,
     state: Path | str | None = None,
     progress: Progress = silent,
+    **options: Unpack[PlanOptions],
 ) -> Trained:
     """Run a whole federation on this machine, with a party for each manifest.
 
@@ -55,35 +55,33 @@ def simulate(
     """
     if isinstance(manifests, str) or len(manifests) < 2:
         raise UsageError("a federation needs at least two manifests; for one, use `kanhe train`")
-    paths, private = [Path(each) for each in manifests], epsilon is not None
-    synthetic = private and any(each.synthetic for path in paths for each in read_manifest(path))
+    listings, private = [Listing.read(each, labels_settled) for each in manifests], bool(epsilon)
+    runs.check_output(out := Path(out), listings)
+    some_synthetic = any(each.synthetic for _, listed in listings for each in listed)
     plan = make_plan(
-        rounds=rounds,
-        seed=seed,
-        start=start,
-        optimiser=optimiser,
-        stop=stop,
         epsilon=epsilon,
         delta=delta,
-        synthetic=synthetic,
+        synthetic=some_synthetic if private else runs.all_synthetic(listings),
+        files=runs.count_files(listings),
+        **options,
     )
     aggregation = aggregation_for(protection, aggregation)
-    check_locally(plan, len(paths), protection, aggregation)
-    gathered = prepare(paths, out := Path(out), progress, private=private)
-    need_both_classes(gathered)
+    check_locally(plan, len(listings), protection, aggregation)
+    gathered = runs.prepare(listings, progress, private=private)
+    runs.need_lessons(plan, gathered)
     data = [each.fingerprint() for each in gathered]
     inputs = digest(
         "simulation", plan, protection, aggregation, data, str(out.resolve()), source_measurement()
     )
     directory = Path(state or home() / "simulations" / inputs.hex()[:32])
-    orders = [
-        _PartyOrder(str(each), Settings.of(plan), None if start is None else str(start), private)
-        for each in paths
-    ]
+    start, backbone = (
+        str(each) if each else None for each in (options.get("start"), options.get("backbone"))
+    )
+    orders = [PartyOrder(str(each), plan, start, backbone, labels_settled) for each in manifests]
     arguments = [msgspec.json.encode(order).decode() for order in orders]
     model = run_locally(
         plan,
-        _party,
+        local_party,
         arguments,
         directory=directory,
         protection=protection,
@@ -103,8 +101,9 @@ def job_path(model: Path) -> Path:
     return model.with_name(f"{model.name}.job.toml")
 
 
-def _party(argument: str) -> RiskLearner:
-    order = msgspec.json.decode(argument, type=_PartyOrder)
-    with Examiner(workers=1) as examiner:
-        examples = gather_examples(Path(order.manifest), examiner, private=order.private)
-    return RiskLearner(examples, order.settings, order.start)
+def local_party(argument: str) -> RiskLearner:
+    order = msgspec.json.decode(argument, type=PartyOrder)
+    listing = Listing.read(order.manifest, order.labels_settled)
+    with Examiner(ORIGINALS, workers=1) as examiner:
+        examples = gather_examples(*listing, examiner, private=bool(order.plan.privacy))
+    return learner_for(order.plan, examples, order.start, order.backbone)

@@ -55,11 +55,11 @@ class TorchLearner:
         assert batch_loss, "a learner without a loss can only describe its model"
         with torch.random.fork_rng():
             torch.manual_seed(step)
-            return self.gradient_of(weights, lambda: batch_loss(self.module, step))
+            return self.gradient_at_hand(batch_loss(self.load(weights).train(), step))
 
-    def gradient_of(self, weights: Vector, compute: Callable[[], Loss]) -> Gradient:
-        self.load(weights).train()
-        loss, weight = compute()
+    def gradient_at_hand(self, computed: Loss) -> Gradient:
+        """Of a loss that was computed with the weights now loaded."""
+        loss, weight = computed
         parts = torch.autograd.grad(loss, [*self._trained.values()], materialize_grads=True)
         return Gradient(_flatten(list(parts)), float(weight), loss.item())
 

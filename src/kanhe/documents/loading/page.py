@@ -36,6 +36,7 @@ class Page:
     """Pixels of the file to one of `pixels`."""
     overlays: tuple[Box, ...] = ()
     """Where a PDF draws visible text on top of a picture of the page."""
+    turns: int = 0
 
     def turned(self, quarters: int) -> "Page":
         """Turned anticlockwise."""
@@ -44,7 +45,7 @@ class Page:
             overlays = tuple((y0, width - x1, y1, width - x0) for x0, y0, x1, y1 in overlays)
             height, width = width, height
         pixels = cv2.rotate(self.pixels, _TURNS[quarters])
-        return replace(self, pixels=pixels, overlays=overlays)  # type: ignore[arg-type]
+        return replace(self, pixels=pixels, overlays=overlays, turns=quarters)  # type: ignore[arg-type]
 
 
 def editor_named(*metadata: object) -> str | None:

@@ -37,7 +37,7 @@ def read_table(path: Path) -> list[Row]:
     try:
         for table in _worksheets(data) if data.startswith(b"PK\3\4") else _splittings(data):
             for number, cells in islice(numbered := enumerate(table, 1), _TITLE_ROWS):
-                headings = list(map(_heading, cells))
+                headings = list(map(column_name, cells))
                 if set(_NEEDED) <= set(headings):
                     return _rows(path, number, headings, numbered)
                 closest = max(closest, headings, key=lambda each: len(set(_NEEDED) & set(each)))
@@ -58,7 +58,7 @@ def _rows(
     rows = []
     for number, raw in rest:
         cells = list(map(_cell, raw))
-        if any(cells) and list(map(_heading, cells)) != headings:
+        if any(cells) and list(map(column_name, cells)) != headings:
             named = {h: cell for h, cell in zip(headings, cells, strict=False) if h and cell}
             rows.append(Row(number, named, any(cells[len(headings) :])))
     return rows
@@ -105,7 +105,7 @@ def _text(value: object) -> str:
     return "" if value is None else str(value)
 
 
-def _heading(cell: str) -> str:
+def column_name(cell: str) -> str:
     return re.sub(r"[\s_-]+", "_", unicodedata.normalize("NFKC", _cell(cell)).lower())
 
 

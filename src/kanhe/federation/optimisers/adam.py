@@ -16,7 +16,9 @@ class Adam:
             "decayed": np.ones(2, np.float32),  # A running product, as pow() is not exact.
         }
 
-    def begin_round(self) -> None:
+    def begin_round(self, *, new_stage: bool) -> None:
+        if new_stage:
+            self.state["decayed"][:] = 1
         self.state["decayed"] *= self._decays
 
     def direction(self, update: Vector, block: slice) -> Vector:

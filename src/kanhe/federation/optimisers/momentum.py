@@ -13,7 +13,7 @@ class Momentum:
         if settings.momentum:
             self.state["velocity"] = np.zeros(parameters, np.float32)
 
-    def begin_round(self) -> None:
+    def begin_round(self, *, new_stage: bool) -> None:
         pass
 
     def direction(self, update: Vector, block: slice) -> Vector:

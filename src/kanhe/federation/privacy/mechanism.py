@@ -19,7 +19,7 @@ class PrivateLearner(Protocol):
     @property
     def merchant_count(self) -> int: ...
 
-    def merchant_gradient(self, weights: Vector, merchant: int) -> Vector: ...
+    def merchant_gradient(self, weights: Vector, merchant: int, step: int) -> Vector: ...
 
     def merchant_statistics(self, weights: Vector) -> Iterable[Sequence[float]]: ...
 
@@ -30,13 +30,13 @@ class Mechanism:
         # Each party knows its own noise, so the others' must suffice without it.
         self._share = 1 / math.sqrt(max(1, quorum - 1))
 
-    def gradient(self, weights: Vector, seed: bytes) -> tuple[Vector, Tally]:
+    def gradient(self, weights: Vector, step: int, seed: bytes) -> tuple[Vector, Tally]:
         privacy, learner = self._privacy, self._learner
         chosen = (
             Keystream(seed, "sampling").uniform(learner.merchant_count) <= privacy.sampling_rate
         )
         gradients = (
-            learner.merchant_gradient(weights, int(each)) for each in np.flatnonzero(chosen)
+            learner.merchant_gradient(weights, int(each), step) for each in np.flatnonzero(chosen)
         )
         total = self._noisy_sum(gradients, len(weights), privacy.clip_norm, privacy.noise, seed)
         return (total / privacy.denominator).astype(np.float32), Tally(1.0, 0.0, 0.0, 0.0, ())

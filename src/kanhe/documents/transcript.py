@@ -1,0 +1,66 @@
+"""What was read from a file, without its pixels: all that the checks and the features need."""
+
+import math
+from collections.abc import Iterator
+
+import msgspec
+
+from kanhe.documents.document import Document
+from kanhe.documents.geometry import Strip, enclosing
+from kanhe.documents.loading.page import Origin
+from kanhe.documents.reader import PageReading
+from kanhe.documents.sheet import Line
+
+
+class PrintedLine(msgspec.Struct, frozen=True, array_like=True):
+    strip: Strip
+    text: str
+    """Empty if the line was not worth reading."""
+    confidences: tuple[float, ...]
+    positions: tuple[float, ...]
+    """Of each character, as a share of the width."""
+
+
+class Transcript(msgspec.Struct, frozen=True):
+    """One document of a file."""
+
+    page: int
+    turns: int
+    """The quarters anticlockwise that stand the page upright."""
+    size: tuple[int, int]
+    """Width and height of the upright page, in the pixels of its boxes."""
+    scale: float
+    """Pixels of the file to one of those."""
+    origin: Origin
+    angle: float
+    lines: tuple[PrintedLine, ...]
+    document: Document
+
+
+def transcripts(reading: PageReading) -> Iterator[Transcript]:
+    page, sheet, documents = reading
+    height, width = page.pixels.shape[:2]
+
+    def printed(line: Line) -> PrintedLine:
+        glyphs = line.glyphs if line in sheet.skimmed else []
+        text = "".join(glyph.character for glyph in glyphs)
+        strip = Strip(*map(float, line.strip))
+        confidences = tuple(glyph.confidence for glyph in glyphs)
+        return PrintedLine(strip, text, confidences, tuple(glyph.position for glyph in glyphs))
+
+    def owner(line: Line) -> Document:
+        return min(documents, key=lambda each: _distance(line.strip, each))
+
+    for document in documents:
+        lines = tuple(printed(line) for line in sheet.lines if owner(line) is document)
+        shape = (page.number, page.turns, (width, height), page.scale)
+        yield Transcript(*shape, page.origin, sheet.angle, lines, document)
+
+
+def _distance(strip: Strip, document: Document) -> float:
+    if not document.fields:
+        return math.inf
+    left, top, right, bottom = enclosing(field.box for field in document.fields.values())
+    return math.hypot(
+        max(left - strip.x, strip.x - right, 0), max(top - strip.y, strip.y - bottom, 0)
+    )

@@ -1,0 +1,184 @@
+"""Choosing what to change on a page, and what to put in its place."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+
+from kanhe.documents.geometry import Strip
+from kanhe.features.practice import tampering
+from kanhe.features.practice.brush import Brush
+from kanhe.features.practice.fonts import traced, typed
+from kanhe.features.practice.print_style import Cell, PrintStyle, cells_of, sharpness
+from kanhe.features.visual.closeup import CloseUp
+from kanhe.features.visual.segments import PICTURES, Segment
+
+_WAYS = {"retype": 0.42, "copy": 0.28, "splice": 0.3}
+
+
+class Edit(NamedTuple):
+    way: str
+    segment: int
+    strip: Strip
+    source: Strip | None = None
+    """Where on the same page it was copied from."""
+    old: str = ""
+    new: str = ""
+
+
+class _Run(NamedTuple):
+    """Consecutive characters of a segment."""
+
+    segment: Segment
+    cells: Sequence[Cell]
+
+    @property
+    def strip(self) -> Strip:
+        first, last = self.cells[0], self.cells[-1]
+        return self.segment.strip.part(first.start, max(first.end, last.end))
+
+    @property
+    def text(self) -> str:
+        return "".join(each.character for each in self.cells)
+
+
+class _Text:
+    """A page's characters, found when first asked for."""
+
+    def __init__(self, page: CloseUp) -> None:
+        self.page = page
+        self._cells: dict[Segment, list[Cell]] = {}
+
+    def cells(self, segment: Segment) -> list[Cell]:
+        if segment not in self._cells:
+            self._cells[segment] = cells_of(self.page.pixels, segment)
+        return self._cells[segment]
+
+    def like(self, old: _Run, chance: Generator) -> _Run | None:
+        """As many characters, of the same scripts in the same order, from a line like its own."""
+        own, wanted = old
+        lines = [each for each in self.page.segments if each.role not in PICTURES]
+        odds = [
+            0.2 + 4 * (each.role == own.role) + 12 * (each == own or each.field == own.field != "")
+            for each in lines
+        ]
+        scripts, count = _scripts(wanted), len(wanted)
+        for index in np.argsort(chance.exponential(size=len(lines)) / odds)[:4]:
+            cells = self.cells(line := lines[index])
+            theirs, apart = _scripts(cells), line != own
+            starts = [
+                start
+                for start in range(len(cells))
+                if theirs.startswith(scripts, start)
+                and (apart or not set(cells[start : start + count]) & set(wanted))
+            ]
+            if starts:
+                return _Run(line, cells[(start := chance.choice(starts)) : start + count])
+        return None
+
+
+class Forger:
+    """Edits `page` in place. `donor` is another document, to take pieces from."""
+
+    def __init__(self, page: CloseUp, donor: CloseUp, chance: Generator) -> None:
+        self._page, self._chance = page, chance
+        self._own, self._donor = _Text(page), _Text(donor)
+        self._texts: dict[int, str] = {}
+        self.edits: list[Edit] = []
+
+    def edit(self, index: int) -> None:
+        """Change a segment, unless it offers nothing that is still untouched."""
+        segment, chance = self._page.segments[index], self._chance
+        if segment.role in PICTURES:
+            if not self._crowds(segment.strip):
+                place = tampering.swap_picture(self._page, segment, self._donor.page, chance)
+                self.edits.append(Edit("picture", index, place))
+            return
+        if not (cells := self._own.cells(segment)):
+            return
+        way = str(chance.choice(list(_WAYS), p=list(_WAYS.values())))
+        counts = [1, int(chance.integers(2, 5)), int(chance.integers(4, 10)), len(cells)]
+        odds = [0.4, 0.52, 0.08, 0] if way == "copy" else [0.22, 0.3, 0.18, 0.3]
+        count = min(len(cells), chance.choice(counts, p=odds))
+        chosen = cells[(start := chance.integers(len(cells) - count + 1)) : start + count]
+        if made := self._replace(way, index, _Run(segment, chosen)):
+            self.edits.append(made)
+            if segment.text:
+                text = list(self._texts.get(index, segment.text))
+                for cell, character in zip(chosen, made.new, strict=False):
+                    text[cell.place] = character
+                self._texts[index] = "".join(text)
+
+    @property
+    def segments(self) -> list[Segment]:
+        """As they would now be read."""
+        return [
+            each._replace(text=self._texts.get(index, each.text))
+            for index, each in enumerate(self._page.segments)
+        ]
+
+    def _replace(self, way: str, index: int, old: _Run) -> Edit | None:
+        pixels, chance, target = self._page.pixels, self._chance, old.strip
+        if self._crowds(target) or (style := PrintStyle(pixels, target)).blank:
+            return None
+        brush, source = Brush(pixels, target, chance), None
+        if way == "copy":
+            twin = self._own.like(old, chance)
+            if (
+                not twin
+                or self._crowds(twin.strip)
+                or not 0.7 < twin.strip.width / target.width < 1.4
+            ):
+                return None
+            tampering.copy(brush, style, PrintStyle(pixels, source := twin.strip), chance)
+            new = twin.text
+        elif way == "splice" and (piece := self._piece(old)):
+            tampering.splice(brush, style, piece[0], chance)
+            new = piece[1]
+        else:
+            way, (cover, new) = "retype", self._lettering(old)
+            tampering.retype(brush, style, cover, chance)
+        brush.finish()
+        return Edit(way, index, target, source, old.text, new)
+
+    def _piece(self, old: _Run) -> tuple[PrintStyle, str] | None:
+        donor = self._donor
+        run = donor.like(old, self._chance)
+        if not run and len(old.cells) > 4:  # A whole value gives way to another of any length.
+            others = (each for each in donor.page.segments if each.field == old.segment.field != "")
+            run = next((_Run(each, cells) for each in others if (cells := donor.cells(each))), None)
+        if not run or (piece := PrintStyle(donor.page.pixels, run.strip)).blank:
+            return None
+        return piece, run.text
+
+    def _lettering(self, old: _Run) -> tuple[np.ndarray, str]:
+        chance = self._chance
+        if chance.random() < 0.7 and (found := self._piece(old)):
+            height = (piece := found[0]).tight().height
+            if height > 15 and sharpness(piece.cover) * height > 5:
+                return traced(piece.cover, chance), found[1]
+        # Characters that the document has, so that the model cannot go by which they are.
+        known = [each for line in self._page.segments for each in line.text if not each.isascii()]
+
+        def another(character: str) -> str:
+            if character.isdigit():
+                return str(chance.integers(10)) if chance.random() < 0.6 else character
+            swapped = known and not character.isascii() and chance.random() < 0.3
+            return known[chance.integers(len(known))] if swapped else character
+
+        text = "".join(map(another, old.text))
+        return typed(text, chance), text
+
+    def _crowds(self, strip: Strip) -> bool:
+        return any(
+            abs(along) < (strip.width + other.width) / 2 + strip.height
+            and abs(across) < 0.6 * max(strip.height, other.height)
+            for each in self.edits
+            for other in filter(None, (each.strip, each.source))
+            for along, across in [strip.locate(other.x, other.y)]
+        )
+
+
+def _scripts(cells: Sequence[Cell]) -> str:
+    return "".join("a" if each.character.isascii() else "w" for each in cells)

@@ -1,0 +1,44 @@
+"""The look of a whole document: its paper, and its seal."""
+
+import cv2
+import numpy as np
+
+from kanhe.documents.geometry import Box, Pixels, Strip, clipped, enclosing, resized
+from kanhe.documents.transcript import Transcript
+
+LOOK_FEATURES = 8
+
+
+def look_of(pixels: Pixels, transcript: Transcript) -> tuple[np.ndarray, Strip | None]:
+    """The features, and where the seal is."""
+    height, width = pixels.shape[:2]
+    boxes = [line.strip.grown(1, 1).box for line in transcript.lines] or [(0, 0, width, height)]
+    left, top, right, bottom = area = clipped(enclosing(boxes), width, height)
+    seal, seal_colour = _seal(pixels, area)
+    paper = np.percentile(_thumbnail(pixels[top:bottom, left:right], 48, 48), 70, (0, 1))
+    look = [*(10 * _tint(paper)), paper.mean() / 128 - 1, *(2 * seal_colour), seal is not None]
+    return np.array(look, np.float32), seal
+
+
+def _seal(pixels: Pixels, area: Box) -> tuple[Strip | None, np.ndarray]:
+    """The largest strongly coloured patch in the lower half of the text, and its tint."""
+    left, top, right, bottom = area
+    top = (top + bottom) // 2
+    small = _thumbnail(pixels[top:bottom, left:right], 192, 64)
+    coloured = cv2.dilate((np.ptp(small, 2) > 50).view(np.uint8), np.ones((3, 3), np.uint8))
+    count, labels, blobs, centres = cv2.connectedComponentsWithStats(coloured)
+    if count < 2 or blobs[largest := 1 + blobs[1:, 4].argmax(), 4] < 40:
+        return None, np.zeros(3)
+    scale = np.array([(right - left) / 192, (bottom - top) / 64])
+    x, y = (centres[largest] * scale + (left, top)).tolist()
+    width, height = (blobs[largest, 2:4] * scale).tolist()
+    seal = Strip(x, y, width, height, 0) if 0.5 < width / height < 2 else None
+    return seal, _tint(small[labels == largest].mean(0))
+
+
+def _thumbnail(pixels: Pixels, width: int, height: int) -> Pixels:
+    return resized(resized(pixels, 2 * width, 2 * height), width, height)
+
+
+def _tint(colour: np.ndarray) -> np.ndarray:
+    return np.asarray((colour + 1) / (colour.mean() + 1) - 1)

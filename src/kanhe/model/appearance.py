@@ -1,0 +1,77 @@
+"""The convolutional part of the edit detector: what each column of a ribbon looks like."""
+
+import torch
+from numpy.random import Generator
+from torch import Tensor, nn
+from torch.nn import functional
+
+from kanhe.features.visual.ribbon import COLUMN, HEIGHT
+from kanhe.features.visual.traces import CHANNELS
+from kanhe.model.backbone import DEEP, SHALLOW, Backbone
+from kanhe.model.devices import reduced_precision
+
+WIDTH = 64
+_FINE, _COARSE = 64, 96
+_DROPPED = 0.2
+_PADDED_TO = 32  # Columns. Each new shape costs the convolutions some milliseconds of set-up.
+
+
+class Appearance(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.backbone = Backbone()
+        self.fine = nn.Sequential(_Layer(CHANNELS, 32, 4), _Layer(32, _FINE, 3))
+        self.coarse = _Layer(_FINE, _COARSE, 3)
+        self.shape = nn.Linear((_COARSE + DEEP) * HEIGHT // COLUMN, WIDTH)
+        self.style = nn.Linear(2 * (_COARSE + DEEP + _FINE + SHALLOW), WIDTH)
+
+    def forward(self, pixels: Tensor, chance: Generator | None) -> tuple[Tensor, Tensor]:
+        """For each column, its shape, row by row; and its style, which pools text and margins."""
+        count = pixels.shape[1] // COLUMN
+        padded = pixels[:, torch.arange((count + -count % _PADDED_TO) * COLUMN) % pixels.shape[1]]
+        with reduced_precision(pixels.device) as number_type:
+            levels = padded[None].permute(0, 3, 1, 2).to(number_type)
+            shallow, deep = self.backbone(
+                levels[:, :3].contiguous(memory_format=torch.channels_last)
+            )
+            fine = self.fine((levels - 128) / 40)
+            # From here on: rows, columns, channels.
+            low = torch.cat([self.coarse(fine), deep], 1)[0].permute(1, 2, 0)[:, :count]
+            high = torch.cat([fine, shallow], 1)[0].permute(1, 2, 0)
+            high = high.reshape(len(high), -1, 2 * high.shape[2])[:, :count]
+            pools = [
+                low[1:-1].mean(0),
+                low[0] + low[-1],
+                high[2:-2].mean(0),
+                high[:2].sum(0) + high[-2:].sum(0),
+            ]
+            pools[2:] = [each.view(count, 2, -1).sum(1) for each in pools[2:]]
+            shape = self.shape(_thinned(_standard(low.transpose(0, 1).flatten(1)), chance))
+            style = self.style(_thinned(_standard(torch.cat(pools, 1)), chance))
+        return _standard(shape.float()), _standard(style.float())
+
+
+class _Layer(nn.Module):
+    def __init__(self, inputs: int, outputs: int, size: int) -> None:
+        super().__init__()
+        self.convolution = nn.Conv2d(inputs, outputs, size, 2, 1, bias=False)
+        self.bias = nn.Parameter(torch.zeros(outputs))
+
+    def forward(self, maps: Tensor) -> Tensor:
+        return _standard(self.convolution(maps), self.bias).relu_()
+
+
+def _thinned(values: Tensor, chance: Generator | None) -> Tensor:
+    """Dropout of whole channels, from a generator that threads do not share."""
+    if chance is None:
+        return values
+    return values * values.new_tensor((chance.random(values.shape[1]) > _DROPPED) / (1 - _DROPPED))
+
+
+def _standard(values: Tensor, bias: Tensor | None = None) -> Tensor:
+    """Each channel against its mean and spread over the document.
+
+    This is instance norm: one document passes at a time, and nothing is kept. The batch-norm kernel
+    computes it without reordering the memory.
+    """
+    return functional.batch_norm(values, None, None, None, bias, training=True, eps=1e-3)

@@ -1,0 +1,32 @@
+"""Where the network runs, and how precisely."""
+
+import contextlib
+from collections.abc import Iterator
+
+import torch
+
+
+def best_device() -> torch.device:
+    """A GPU if there is one. An empty CUDA_VISIBLE_DEVICES hides it."""
+    if not torch.cuda.is_available():
+        return torch.device("cpu")
+    torch.backends.cudnn.deterministic = True  # After a crash, a gradient must come out the same.
+    return torch.device("cuda")
+
+
+def use_one_core() -> None:
+    """For a thread of kanhe's own. Its results then do not depend on how many cores there are."""
+    if torch.get_num_threads() > 1:
+        torch.set_num_threads(1)
+    torch.set_flush_denormal(True)  # Vanishing numbers are a hundred times slower to multiply.
+
+
+@contextlib.contextmanager
+def reduced_precision(device: torch.device) -> Iterator[torch.dtype]:
+    """Use bfloat16 where the hardware has it. Elsewhere it would be slower than float32."""
+    if device.type == "cuda":
+        fast = torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        fast = torch.cpu._is_avx512_bf16_supported()
+    with torch.autocast(device.type, torch.bfloat16, enabled=fast):
+        yield torch.bfloat16 if fast else torch.float32

@@ -1,0 +1,70 @@
+"""What the edit detector makes of one document: figures for the fusion, and places to point at."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import msgspec
+import numpy as np
+
+from kanhe.documents.geometry import Box
+from kanhe.features.visual.look import LOOK_FEATURES
+from kanhe.features.visual.segments import PICTURES, Role
+from kanhe.features.visual.sight import Sight
+from kanhe.features.visual.traces import Traces
+
+NOTHING_SEEN = -6.0
+SCORES = 6
+VISUAL_FEATURES = SCORES + LOOK_FEATURES
+_GROUPS = ([Role.KEY_FIELD], [Role.FIELD, Role.FIGURES], list(PICTURES))
+_MOST_SUSPECTS = 3
+
+
+class Suspect(NamedTuple):
+    logit: float
+    box: Box
+    picture: bool
+    """Whether it is a seal or a portrait, and not text."""
+
+
+class Inspection(msgspec.Struct, frozen=True):
+    visual: np.ndarray
+    """The visual modality. Its first figure is the logit of the most suspect column."""
+    suspects: list[Suspect]
+    """The most suspect first."""
+    complete: bool
+
+
+def visual_features(look: np.ndarray, traces: Traces | None, logits: np.ndarray) -> np.ndarray:
+    """The worst column: of all, of the second worst line, of a usual line, and of each group."""
+    scores = [NOTHING_SEEN] * SCORES
+    if traces:
+        peaks = np.sort(_peaks(traces, logits))
+        groups = (logits[traces.columns[:, roles].any(1)] for roles in _GROUPS)
+        scores = [peaks[-1], peaks[-2:][0], np.median(peaks)]
+        scores += [each.max(initial=NOTHING_SEEN) for each in groups]
+    return np.concatenate([scores, look], dtype=np.float32)
+
+
+def inspection_of(sight: Sight, logits: np.ndarray) -> Inspection:
+    visual = visual_features(sight.look, sight.traces, logits)
+    return Inspection(visual, list(_suspects(sight, logits)), sight.complete)
+
+
+def _suspects(sight: Sight, logits: np.ndarray) -> Iterator[Suspect]:
+    if not (traces := sight.traces):
+        return
+    for owner in np.argsort(-_peaks(traces, logits))[:_MOST_SUSPECTS]:
+        own, (strip, picture) = logits[traces.owners == owner], sight.places[owner]
+        if not picture:
+            near = np.flatnonzero(own > own.max() - 1.5)
+            run = next(
+                each
+                for each in np.split(near, np.flatnonzero(np.diff(near) > 4) + 1)
+                if own.argmax() in each
+            )
+            strip = strip.part(max(0, run[0] - 1) / len(own), min(1, (run[-1] + 2) / len(own)))
+        yield Suspect(float(own.max()), strip.box, picture)
+
+
+def _peaks(traces: Traces, logits: np.ndarray) -> np.ndarray:
+    return np.maximum.reduceat(logits, np.flatnonzero(np.diff(traces.owners, prepend=-1)))

@@ -1,0 +1,35 @@
+"""Averages over what surrounds each column in its line, weighted by ink."""
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+_REACH = 12
+
+
+class Surroundings:
+    def __init__(self, owners: Tensor, ink: Tensor) -> None:
+        self._ink, offsets = ink[:, None], torch.arange(-_REACH, _REACH + 1, device=ink.device)
+        self._lines = functional.one_hot(owners.long()).float()
+        nearby = functional.pad(owners, (_REACH, _REACH), value=-1).unfold(0, len(offsets), 1)
+        near, wide = (torch.exp(-(offsets**2) / each) for each in (4, 50))
+        fading = torch.exp(-offsets.abs() / 4)
+        shapes = torch.stack([near, wide, fading * (offsets < 0), fading * (offsets >= 0)])
+        self._weights = shapes * ((nearby == owners[:, None]) * _windows(self._ink)[:, 0])[:, None]
+        self._totals = self._weights.sum(2, keepdim=True) + 1e-6
+
+    def around(self, values: Tensor) -> list[Tensor]:
+        """Over a character, over a word, to the left, to the right, and over the rest."""
+        sums = self._weights @ _windows(values).transpose(1, 2)
+        line, total = (
+            self._lines @ (self._lines.T @ each) for each in (values * self._ink, self._ink)
+        )
+        rest = (1.02 * line - sums[:, 1]) / (1.02 * total - self._totals[:, 1] + 1e-5)
+        return [*(sums / self._totals).unbind(1), rest]
+
+    def line(self, values: Tensor) -> Tensor:
+        return self._lines @ (self._lines.T @ (values * self._ink) / (self._lines.T @ self._ink))
+
+
+def _windows(values: Tensor) -> Tensor:
+    return functional.pad(values, (0, 0, _REACH, _REACH)).unfold(0, 2 * _REACH + 1, 1)

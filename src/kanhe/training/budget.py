@@ -1,0 +1,60 @@
+"""Spending a review budget: the threshold at which a stated share of submissions goes to review."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from kanhe._base.errors import UsageError
+from kanhe.model.calibration import ASSUMED_BASE_RATE, FEWEST_FORGED, Trials, Truth
+from kanhe.training.batches import Draw
+
+
+@dataclass(frozen=True)
+class Budget:
+    base_rate: float = ASSUMED_BASE_RATE
+    """The share of a platform's submissions that are forged."""
+    review_budget: float = 0.05
+    """The share that it can review."""
+
+    def __post_init__(self) -> None:
+        for name, share in (("base rate", self.base_rate), ("review budget", self.review_budget)):
+            if not 0 < share < 1:
+                raise UsageError(f"the {name} is a share between 0 and 1, such as 0.02 for 2%")
+
+
+class Spending(NamedTuple):
+    threshold: float
+    """A logit. Whatever is above it goes to review."""
+    reviewed: np.ndarray
+    """For each trial."""
+    by_findings: float
+    """The share of submissions that goes to review whatever the threshold."""
+
+
+def forgeries(trials: Trials) -> np.ndarray:
+    """Which trials stand for forgeries: the known ones, and practice edits if those are too few."""
+    known: np.ndarray = trials.truth == Truth.FORGED
+    return known if known.sum() >= FEWEST_FORGED else trials.truth != Truth.GENUINE
+
+
+def flagged(trials: Trials, draws: Sequence[Draw], edit_threshold: float | None) -> np.ndarray:
+    """Which trials have a high finding."""
+    by_checks = np.array([each.example.flagged for each in draws], bool)
+    limit = np.inf if edit_threshold is None else edit_threshold
+    return np.asarray(by_checks | (trials.edit_logits > limit))
+
+
+def spend(trials: Trials, has_finding: np.ndarray, budget: Budget) -> Spending:
+    """Findings are reviewed first, and the highest risks take what is left."""
+    shares = np.zeros(len(trials.truth))
+    classes = (trials.truth == Truth.GENUINE, forgeries(trials))
+    for members, rate in zip(classes, (1 - budget.base_rate, budget.base_rate), strict=True):
+        shares += rate * members * trials.weights / max(trials.weights[members].sum(), 1e-9)
+    by_findings = float(shares[has_finding].sum())
+    order = np.argsort(-trials.logits)
+    spent = by_findings + np.cumsum((shares * ~has_finding)[order])
+    first_left = min(spent.searchsorted(budget.review_budget, "right"), len(order) - 1)
+    threshold = float(trials.logits[order[first_left]])
+    return Spending(threshold, has_finding | (trials.logits > threshold), by_findings)

@@ -1,0 +1,67 @@
+"""A model's assessments of a manifest's labelled submissions."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from kanhe._base.errors import InputError
+from kanhe._base.progress import Progress, silent
+from kanhe.assessment.assessor import Assessor
+from kanhe.assessment.edits import EDIT_CODES
+from kanhe.assessment.result import Assessment, Finding
+from kanhe.documents.submission import Submission
+
+_SEVERITY_POINTS = {"high": 1.0, "low": 0.01, "info": 0.0}
+
+
+@dataclass(frozen=True)
+class Scored:
+    """Those that could be assessed."""
+
+    submissions: list[Submission]
+    assessments: list[Assessment]
+    unlabelled: int
+    errors: list[str]
+
+    @property
+    def forged(self) -> np.ndarray:
+        return np.array([each.label for each in self.submissions], bool)
+
+    @property
+    def risks(self) -> np.ndarray:
+        return np.array([each.risk for each in self.assessments], float)
+
+    @property
+    def check_scores(self) -> np.ndarray:
+        return np.array([check_score(each.all_findings) for each in self.assessments])
+
+
+def check_score(findings: Iterable[Finding]) -> float:
+    return sum(_SEVERITY_POINTS[each.severity] for each in findings if each.code not in EDIT_CODES)
+
+
+def score(
+    name: str, everything: Sequence[Submission], assessor: Assessor, progress: Progress = silent
+) -> Scored:
+    listed = [each for each in everything if each.error or each.label is not None]
+    scored = Scored([], [], len(everything) - len(listed), [])
+    if not any(each.error for each in listed):
+        _need_both_classes(name, listed, [])
+    for done, (submission, result) in enumerate(
+        zip(listed, assessor.assess_all(listed), strict=True), 1
+    ):
+        progress(f"Assessing {name}", done, len(listed))
+        if result.error:
+            scored.errors.append(f"{submission.id}: {result.error}")
+        else:
+            scored.submissions.append(submission)
+            scored.assessments.append(result)
+    _need_both_classes(name, scored.submissions, scored.errors)
+    return scored
+
+
+def _need_both_classes(name: str, usable: Sequence[Submission], errors: list[str]) -> None:
+    if len({each.label for each in usable}) < 2:
+        cause = f" ({errors[0]})" if errors else ""
+        raise InputError(f"{name} needs usable submissions labelled both 0 and 1{cause}")

@@ -1,0 +1,35 @@
+"""The settings of kanhe's model. They are part of the job, so all parties use the same."""
+
+from typing import Literal, Self
+
+import msgspec
+
+from kanhe._base.errors import InputError
+from kanhe.features import FEATURE_VERSION
+from kanhe.model.pretrained import NO_BACKBONE
+from kanhe.protocol.job import Count, Plan, Positive
+
+Fusion = Literal["tensor", "low_rank", "concatenation"]
+
+
+class Settings(msgspec.Struct, frozen=True):
+    seed: int = 0
+    pages: Count = 3
+    """In each step of the edit detector."""
+    batch_size: Count = 32
+    """Documents in each step of the fusion."""
+    forged_weight: Positive = 1.0
+    practice: Literal[0, 1] = 1
+    fusion: Fusion = "tensor"
+    backbone: str = NO_BACKBONE
+    backbone_digest: str = NO_BACKBONE
+    feature_version: int = FEATURE_VERSION
+    synthetic: int = 0
+
+    @classmethod
+    def of(cls, plan: Plan) -> Self:
+        """With this installation's feature version, so that a mismatch shows."""
+        try:
+            return msgspec.convert(plan.model.settings | {"feature_version": FEATURE_VERSION}, cls)
+        except msgspec.ValidationError as error:
+            raise InputError(f"the job's model settings are not valid: {error}") from None

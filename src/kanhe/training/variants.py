@@ -1,0 +1,89 @@
+"""The second stage's inputs: documents as they are, uploaded again, or with one practice edit."""
+
+import datetime
+import enum
+import functools
+from typing import NamedTuple
+
+import numpy as np
+
+from kanhe.documents.checking import Checks
+from kanhe.documents.submission import Declared
+from kanhe.documents.transcript import Transcript
+from kanhe.features.arrays import pack, unpack
+from kanhe.features.cache import content_key, feature_cache
+from kanhe.features.practice.consequences import changed
+from kanhe.features.practice.exercises import exercise
+from kanhe.features.structured import structured_features
+from kanhe.features.text import text_features
+from kanhe.features.visual.traces import MOST_COLUMNS, traces_of
+from kanhe.model.detector import EditDetector
+from kanhe.model.devices import use_one_core
+from kanhe.model.inputs import Features
+from kanhe.model.inspection import visual_features
+from kanhe.training.drills import number_of
+from kanhe.training.examples import Stored
+
+
+class Treatment(enum.IntEnum):
+    NONE = 0
+    UPLOADED = 1
+    EDITED = 2
+
+
+class Variant(NamedTuple):
+    document: Stored
+    treatment: Treatment = Treatment.NONE
+    copy: int = 0
+    """Which of several that had the same treatment."""
+    donor: Stored | None = None
+
+
+class Variants:
+    """The detector no longer changes, so each variant passes through it once. Only the few figures
+    that come out are cached, never the edited page."""
+
+    def __init__(self, detector: EditDetector, digest: str) -> None:
+        self._detector, self.digest = detector, digest
+        self._cache = feature_cache(f"variants-{digest}")
+
+    def features(self, variant: Variant) -> Features:
+        document, treatment, copy, donor = variant
+        names = [(each.key, each.place) for each in (document, donor) if each]
+        key = content_key(pack((names, treatment, copy, document.as_of if donor else None)))
+        if (packed := self._cache.get(key)) is None:
+            self._cache.put(key, packed := pack(self._work_out(variant)))
+        visual, text, raised = _unpacked(packed)
+        return visual, text, np.maximum(document.structured, raised)
+
+    def _work_out(self, variant: Variant) -> Features:
+        use_one_core()
+        document, treatment, copy, donor = variant
+        original, transcript = document.original(), document.transcript()
+        traces, raised = None, np.zeros_like(document.structured)
+        if document.has_text and treatment == Treatment.NONE:
+            traces = traces_of(original.close_up())[0]
+        elif document.has_text:
+            chance = np.random.default_rng([number_of(document), treatment, copy])
+            page, edits = original.close_up(), int(treatment == Treatment.EDITED)
+            other = donor.original().close_up() if donor else page
+            made = exercise(page, other, chance, edits=edits, columns=MOST_COLUMNS, vary=False)
+            traces = made.traces
+            if made.changes:
+                before = _checked(transcript, document.as_of)
+                transcript = changed(transcript, made.changes, chance)
+                raised = (after := _checked(transcript, document.as_of)) * (after > before)
+        visual = visual_features(original.look, traces, self._detector.logits(traces))
+        return visual, text_features(transcript), raised
+
+
+def _checked(transcript: Transcript, as_of: datetime.date) -> np.ndarray:
+    """The structured features of the document by itself."""
+    documents = [transcript.document]
+    checks = Checks(documents, Declared(), as_of)
+    return np.asarray(structured_features(documents, [transcript.origin], checks)[0])
+
+
+@functools.lru_cache(4096)
+def _unpacked(packed: bytes) -> Features:
+    return unpack(packed, tuple[np.ndarray, np.ndarray, np.ndarray])

@@ -1,0 +1,37 @@
+"""Photocopies and photos of screens."""
+
+import cv2
+import numpy as np
+import pytest
+from PIL import Image
+
+import kanhe
+from kanhe.documents.loading import load_pages
+from kanhe.synth.submissions import Order, draw
+
+
+def under_a_lamp(pixels):
+    return pixels.mean(2, keepdims=True) * (1, 0.85, 0.6)
+
+
+def on_a_screen(pixels):
+    """Each pixel becomes three lit stripes over a dark gap, and a camera looks at them askew."""
+    cell = np.vstack([np.eye(3)[None].repeat(2, 0), np.zeros((1, 3, 3))]).astype(np.float32)
+    lit = pixels.repeat(3, 0).repeat(3, 1) * np.tile(cell, (*pixels.shape[:2], 1))
+    seen = cv2.GaussianBlur(lit, (0, 0), 1.2) * 3.6
+    size = (round(0.52 * seen.shape[1]), round(0.52 * seen.shape[0]))
+    return cv2.warpAffine(seen, cv2.getRotationMatrix2D((0, 0), 1.5, 0.52), size)
+
+
+@pytest.mark.parametrize(
+    ("capture", "expected"),
+    [(np.asarray, []), (under_a_lamp, ["photocopy"]), (on_a_screen, ["screen_photo"])],
+)
+def test_they_are_low_findings_that_a_policy_can_act_on(tmp_path, capture, expected):
+    (page,) = load_pages(draw(Order("a", "scanner", None)).files["business_licence"])
+    picture = Image.fromarray(np.clip(capture(page.pixels), 0, 255).astype(np.uint8))
+    picture.save(path := tmp_path / "a.jpg", quality=90)
+    result = kanhe.assess(path)
+    assert ([each.code for each in result.all_findings], result.decision) == (expected, "accept")
+    strict = kanhe.Policy(effects={"photocopy": "resubmit", "screen_photo": "resubmit"})
+    assert kanhe.assess(path, policy=strict).decision == ("resubmit" if expected else "accept")

@@ -1,0 +1,125 @@
+"""Practice edits, and the traces that the detector sees."""
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from kanhe.documents.geometry import Strip, grey
+from kanhe.documents.loading import load_pages
+from kanhe.documents.reader import read_page
+from kanhe.documents.transcript import transcripts
+from kanhe.features.practice.edits import Forger
+from kanhe.features.practice.exercises import UNTOUCHED, exercise
+from kanhe.features.practice.handling import compressed
+from kanhe.features.practice.originals import original_of
+from kanhe.features.visual.closeup import CloseUp
+from kanhe.features.visual.ghosts import ghosts
+from kanhe.features.visual.segments import Role, Segment
+from kanhe.features.visual.traces import traces_of
+from kanhe.features.visual.twins import TWIN_FEATURES
+from kanhe.synth.submissions import Order, draw
+
+
+@pytest.fixture(scope="module")
+def pages():
+    """By kind, for two merchants."""
+
+    def close_up(data):
+        reading = read_page(next(load_pages(data)))
+        return original_of(reading.page.pixels, next(transcripts(reading))).close_up()
+
+    drawn = [draw(Order(seed, "phone", None)).files for seed in "ab"]
+    return {
+        kind: [close_up(each[kind]) for each in drawn]
+        for kind in ("business_licence", "id_card_front")
+    }
+
+
+def forged(page, donor, seed):
+    copy, chance = page._replace(pixels=page.pixels.copy()), np.random.default_rng(seed)
+    forger = Forger(copy, donor, chance)
+    forger.edit(int(chance.integers(min(8, len(page.segments)))))
+    return copy, forger.edits
+
+
+@pytest.mark.parametrize("kind", ["business_licence", "id_card_front"])
+def test_every_way_is_used_and_changes_only_its_own_place(pages, kind):
+    page, donor = pages[kind]
+    ways, lengths = set(), set()
+    for seed in range(80):
+        copy, edits = forged(page, donor, seed)
+        changed = np.argwhere((copy.pixels != page.pixels).any(2))
+        assert bool(len(changed)) == bool(edits)
+        for edit in edits:
+            left, top, right, bottom = edit.strip.grown(0.7, 0.45).box
+            assert (changed >= (top, left)).all() and (changed < (bottom, right)).all()
+            ways.add(edit.way)
+            lengths.add(len(edit.old))
+    assert ways == {"retype", "copy", "splice", "picture"}
+    assert 1 in lengths and max(lengths) > 10
+
+
+def test_an_exercise_depends_on_its_seed_alone_and_leaves_the_page_as_it_was(pages):
+    page, donor = pages["business_licence"]
+    before = page.pixels.copy()
+    first, again, other = (
+        exercise(page, donor, np.random.default_rng(seed), edits=3, columns=320, vary=False)
+        for seed in (1, 1, 2)
+    )
+    assert np.array_equal(first.traces.pixels, again.traces.pixels)
+    assert not np.array_equal(first.traces.pixels, other.traces.pixels)
+    assert set(first.marks) >= {UNTOUCHED, 0, 1, 2} and np.array_equal(page.pixels, before)
+
+
+def test_a_copied_word_is_the_likest_twin_after_compression(pages):
+    page = pages["business_licence"][0]
+    name = next(each for each in page.segments if each.field == "name")
+    left, top, right, bottom = name.strip.part(0.05, 0.3).box
+    pixels, shift = page.pixels.copy(), round(name.strip.width / 2)
+    pixels[top:bottom, left + shift : right + shift] = pixels[top:bottom, left:right]
+    traces, ribbon = traces_of(
+        page._replace(pixels=compressed(pixels, 90, np.random.default_rng(0)))
+    )
+    spot = ribbon.centres[traces.columns[:, 1 - TWIN_FEATURES].argmin()]
+    assert top < spot.imag < bottom and any(left < spot.real - each < right for each in (0, shift))
+
+
+def test_an_edit_wipes_out_the_ghost_of_an_earlier_compression(pages):
+    chance = np.random.default_rng(0)
+    fresh = pages["business_licence"][0].pixels[3:, 3:]
+    saved = compressed(fresh, 70, chance)
+    saved[:, 400:] = fresh[:, 400:]
+    light = grey(compressed(saved, 97, chance))
+    y, x = np.indices(light.shape)[:, ::8, ::8]
+    scores, _ = ghosts(light, x + 1j * y)
+    assert np.percentile(scores[x >= 400], 90) > 3 * np.percentile(scores[x < 400], 90) > -1
+
+
+strips = st.builds(
+    Strip, *[st.floats(-20, 140)] * 2, st.floats(1, 400), st.floats(1, 150), st.floats(-0.6, 0.6)
+)
+segments = st.builds(
+    lambda strip, role, text: Segment(strip, role, text, tuple(np.linspace(0.1, 0.9, len(text)))),
+    strips,
+    st.sampled_from(Role),
+    st.text("12公司A", max_size=6),
+)
+
+
+@settings(max_examples=80)
+@given(
+    st.lists(segments, min_size=1, max_size=4),
+    st.tuples(*[st.integers(1, 120)] * 2),
+    st.sampled_from([1, 256]),
+    st.integers(0, 99),
+)
+def test_any_page_gives_finite_traces(found, size, levels, seed):
+    chance = np.random.default_rng(seed)
+    page = CloseUp.of(chance.integers(levels, size=(*size, 3), dtype=np.uint8), found)
+    for traces in (
+        traces_of(page)[0],
+        exercise(page, page, chance, edits=3, columns=64, vary=bool(seed % 2)).traces,
+    ):
+        assert np.isfinite(traces.columns).all()
+        assert traces.pixels.shape[1] == 8 * len(traces.columns) > 0

@@ -1,0 +1,87 @@
+"""A platform that knows no forgery still gets a model that finds edits."""
+
+import io
+
+import pytest
+from PIL import Image, ImageDraw
+
+import kanhe
+from kanhe._base.paths import home
+from kanhe.documents.loading import load_pages
+from kanhe.documents.reader import read_page
+from kanhe.features.practice.fonts import font
+from kanhe.synth.submissions import Order, draw
+
+
+@pytest.fixture(scope="module")
+def genuine_only(manifests, tmp_path_factory):
+    rows = [
+        f"{each.id},{each.uploads[0].path},0,synthetic"
+        for manifest in manifests
+        for each in kanhe.read_manifest(manifest)
+        if each.columns["forgery"] not in ("retyped", "seal")
+    ]
+    path = tmp_path_factory.mktemp("genuine") / "manifest.csv"
+    path.write_text("\n".join(["submission,file,label,source", *rows]))
+    return path
+
+
+def test_with_every_label_0_it_points_at_a_retyped_name(genuine_only, tmp_path):
+    def pictures():
+        return {
+            path
+            for path in home().rglob("*")
+            if path.is_file() and b"JFIF" in path.read_bytes()[:999]
+        }
+
+    model = kanhe.train(
+        genuine_only, out=tmp_path / "m", rounds=170, detector_rounds=160, backbone="none"
+    ).path
+    assert all("originals" in path.parts for path in pictures()), "an edited page was written"
+    data = draw(Order("unseen", "phone", None)).files["business_licence"]
+    left, top, right, bottom = read_page(next(load_pages(data))).documents[0].fields["name"].box
+    picture = Image.open(io.BytesIO(data))
+    picture.save(tmp_path / "genuine.jpg", quality=95)
+    pen, middle = ImageDraw.Draw(picture), (left + right) // 2
+    pen.rectangle((middle, top, right, bottom), picture.getpixel((right + 30, top)))
+    pen.text(
+        (middle, (top + bottom) / 2),
+        "商贸有限公司",
+        "black",
+        font((right - middle) // 6, 600),
+        "lm",
+    )
+    picture.save(tmp_path / "edited.jpg", quality=95)
+
+    with kanhe.Assessor(model, policy=kanhe.Policy(trust_synthetic_model=True)) as assessor:
+        genuine, edited = (
+            assessor.assess(tmp_path / f"{each}.jpg") for each in ("genuine", "edited")
+        )
+    assert (genuine.decision, edited.decision) == (
+        "accept",
+        "review",
+    ) and edited.risk > genuine.risk
+    finding = edited.all_findings[0]
+    assert (finding.code, finding.severity) == ("text_edited", "high")
+    x, y = ((finding.box[i] + finding.box[i + 2]) / 2 for i in (0, 1))
+    assert middle < x < right and top < y < bottom
+    untrusted = kanhe.assess(tmp_path / "edited.jpg", model=model)
+    assert (untrusted.decision, untrusted.all_findings[0].severity) == ("accept", "info")
+
+
+def test_without_practice_there_is_nothing_to_learn(genuine_only, tmp_path):
+    with pytest.raises(kanhe.KanheError, match="practice edits are off"):
+        kanhe.train(genuine_only, out=tmp_path / "m", practice=False, backbone="none")
+
+
+def test_new_features_do_not_read_a_file_again(manifests, model, tmp_path, monkeypatch):
+    file = manifests[0].parent / "files/00001-business_licence.jpg"
+    monkeypatch.setenv("KANHE_HOME", str(tmp_path / "home"))
+    first = kanhe.assess(file, model=model)
+    monkeypatch.setattr("kanhe.features.cache.FEATURE_VERSION", 99)
+    (tmp_path / "sitecustomize.py").write_text(
+        "import kanhe.documents.ocr.runtime as runtime\nruntime.Network.__init__ = None"
+    )
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    assert kanhe.assess(file, model=model) == first and list(home().glob("cache/features-99*"))
+    assert "crashed" in kanhe.assess(file.with_name("00002-business_licence.jpg")).error
