@@ -11,7 +11,7 @@ from kanhe.model.fusion import TensorFusion
 from kanhe.model.network import FUSED, SIZES
 
 # Embeddings, outputs and batch.
-SHAPES = {"as published": ((32, 32, 128), 128, 256), "kanhe's own": (SIZES, FUSED, 32)}
+SHAPES = {"as published": ((32, 32, 128), 128, 256), "kanhe's own": (SIZES, FUSED, 48)}
 
 
 class Explicit(nn.Module):
@@ -55,7 +55,7 @@ def main():
         }
         steps = [stepper(each, sizes, outputs, rows) for each in fusions.values()]
         times = zip(
-            *([step() for step in steps] for _ in range(15 if rows > 32 else 300)), strict=True
+            *([step() for step in steps] for _ in range(15 if rows > 48 else 300)), strict=True
         )
         median = dict(zip(fusions, map(statistics.median, times), strict=True))
         milliseconds = {key: round(1000 * each, 2) for key, each in median.items()}

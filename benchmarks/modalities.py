@@ -54,7 +54,7 @@ def test_inputs(model, submissions):
 
 def learner_of(examples, detector, seed, fusion, kept=Inputs._fields):
     plan = kanhe.make_plan(detector_rounds=0, seed=seed, fusion=fusion)
-    beginning = begin(replace(Settings.of(plan), batch_size=96))
+    beginning = begin(replace(Settings.of(plan), batch_size=144))
     beginning.network.detector = detector
     beginning.network.register_forward_pre_hook(
         lambda _, given: (Inputs(*(v * (k in kept) for k, v in given[0]._asdict().items())),)

@@ -1,6 +1,7 @@
 """Running `kanhe` as a user does."""
 
 import json
+import socket
 import subprocess
 import sys
 
@@ -15,6 +16,11 @@ def kanhe(*arguments, status=0, **options):
     assert "Traceback" not in done.stderr, done.stderr
     assert done.returncode == status, done.stderr
     return done
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
 
 
 def json_lines(done):

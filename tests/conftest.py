@@ -73,6 +73,17 @@ def chromium():
         browser.close()
 
 
+@pytest.fixture(scope="session")
+def postgres():
+    """Makes empty databases in a server of the run's own, and gives their URLs."""
+    from tests.service import postgres
+
+    if not postgres.programs():
+        pytest.skip("needs PostgreSQL's initdb")
+    with postgres.running() as new_database:
+        yield new_database
+
+
 @pytest.fixture
 def federation(tmp_path):
     """Makes federations of real processes, and ends them after the test."""

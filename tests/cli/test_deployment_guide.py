@@ -5,18 +5,16 @@ import json
 import os
 import re
 import shlex
-import socket
 import subprocess
 import urllib.request
 
-from tests.commands import KANHE, kanhe
+from tests.commands import KANHE, free_port, kanhe
 from tests.conftest import ROOT
 from tests.federation.support import eventually
 
 
 def free_address():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return f"127.0.0.1:{probe.getsockname()[1]}"
+    return f"127.0.0.1:{free_port()}"
 
 
 def metrics_at(address):

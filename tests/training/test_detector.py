@@ -27,17 +27,13 @@ def genuine_only(manifests, tmp_path_factory):
 
 
 def test_with_every_label_0_it_points_at_a_retyped_name(genuine_only, tmp_path):
-    def pictures():
-        return {
-            path
-            for path in home().rglob("*")
-            if path.is_file() and b"JFIF" in path.read_bytes()[:999]
-        }
-
     model = kanhe.train(
         genuine_only, out=tmp_path / "m", rounds=170, detector_rounds=160, backbone="none"
     ).path
-    assert all("originals" in path.parts for path in pictures()), "an edited page was written"
+    written = (each for each in home().glob("cache/features-*/variants-*/*/*"))
+    assert max(each.stat().st_size for each in written) < 1000, (
+        "only figures may be kept of an edit"
+    )
     data = draw(Order("unseen", "phone", None)).files["business_licence"]
     left, top, right, bottom = read_page(next(load_pages(data))).documents[0].fields["name"].box
     picture = Image.open(io.BytesIO(data))

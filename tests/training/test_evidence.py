@@ -59,7 +59,8 @@ def test_an_existing_score_and_breakdowns(small_demo, model, tmp_path):
         "--by",
         "forgery",
     )
-    assert all(each in commands.kanhe(*words).stdout for each in ("Existing score", "wrong_ink"))
+    said = commands.kanhe(*words).stdout
+    assert "Existing score" in said and "borrowed" in said
     for column, message in (("absent", "no row has a value"), ("forgery", "is not a number")):
         with pytest.raises(kanhe.KanheError, match=message):
             kanhe.evaluate(manifest, model=model, existing_score=column)

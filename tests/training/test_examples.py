@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from kanhe.features.visual.likeness import picture_hash
+from kanhe.documents.picture_hash import picture_hash
 from kanhe.model.calibration import Truth
 from kanhe.training.batches import Batches
 from kanhe.training.examples import Example, Stored
@@ -70,12 +70,12 @@ def test_under_privacy_a_merchant_s_side_depends_on_nobody_else():
 
 def test_rare_forgeries_reach_every_batch_and_half_of_it_is_forged():
     examples = [
-        Example((Stored(f"{n:012x}", 0, "other", True, np.zeros(1), day(0)),), n < 10, str(n))
+        Example((Stored(f"{n:012x}", 0, "other", True, *np.zeros((3, 1)), day(0)),), n < 10, str(n))
         for n in range(5000)
     ]
     batches = [Batches(examples, Settings()).at(step) for step in range(5)]
     assert all(
-        np.bincount([each.truth for each in draws]).tolist() == [16, 2, 14] for draws in batches
+        np.bincount([each.truth for each in draws]).tolist() == [24, 3, 21] for draws in batches
     )
     seen = {
         each.example.merchant for draws in batches for each in draws if each.truth == Truth.FORGED

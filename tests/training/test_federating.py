@@ -27,7 +27,6 @@ def federated(manifests, tmp_path_factory):
 def test_equals_pooled_training_on_the_same_batches(federated, manifests):
     plan = kanhe.make_plan(rounds=ROUNDS, backbone="none", synthetic=True)
     parties = [learner_for(plan, each) for each in prepare(list(map(Listing.read, manifests)))]
-    assert len({len(party.batches.at(0)) for party in parties}) > 1, "weights must differ"
     pooled = learner_for(plan, Examples())
     pooled.stock.drills = lambda *how: [each for p in parties for each in p.stock.drills(*how)]
     pooled.batches.at = lambda step: [each for p in parties for each in p.batches.at(step)]

@@ -51,7 +51,8 @@ def test_under_privacy_a_merchant_s_gradient_owes_nothing_to_another_s_documents
         learner_for(plan, Examples(own + rest))
         for rest in ([e for e in examples.training if e.merchant != merchant], [])
     )
-    weights = crowd.initial_weights() + np.float32(0.01)
+    weights = crowd.initial_weights().copy()
+    weights += np.random.default_rng(0).normal(0, 0.01, len(weights))
     for step in (0, 1):
         gradient = crowd.merchant_gradient(weights, 0, step)
         assert gradient.any() and np.array_equal(

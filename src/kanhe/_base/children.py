@@ -17,6 +17,11 @@ from kanhe._base.errors import KanheError, UsageError
 
 # One thread each: kanhe runs a process per core, and results must not depend on the core count.
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+# By default glibc hands each large array back to the kernel, and must then fault in the next.
+_KEEP_FREED_MEMORY = {
+    "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
+    "MALLOC_TRIM_THRESHOLD_": str(128 << 20),
+}
 
 
 def start_child(
@@ -30,7 +35,7 @@ def start_child(
         [sys.executable, "-P", "-m", __name__, str(os.getpid()), entry, *arguments],
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
-        env=os.environ | _ONE_THREAD,
+        env=os.environ | _ONE_THREAD | _KEEP_FREED_MEMORY,
         start_new_session=True,
         pass_fds=pass_fds,
     )

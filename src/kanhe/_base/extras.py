@@ -5,7 +5,7 @@ from typing import Literal
 
 from kanhe._base.errors import KanheError
 
-Extra = Literal["documents", "model", "demo", "privacy", "image"]
+Extra = Literal["documents", "model", "demo", "privacy", "image", "service", "cluster"]
 
 _DOCUMENTS = ("cv2", "openvino", "rapidocr", "PIL", "pi_heif", "pypdfium2", "stdnum", "zxingcpp")
 _MODEL = (*_DOCUMENTS, "torch", "sklearn", "huggingface_hub", "jinja2", "manimgx_fonts_cjk")
@@ -13,6 +13,18 @@ _MODULES = {
     "documents": _DOCUMENTS,
     "model": _MODEL,
     "privacy": ("dp_accounting",),
+    "service": (
+        *_DOCUMENTS,
+        "fastapi",
+        "uvicorn",
+        "python_multipart",
+        "sqlalchemy",
+        "alembic",
+        "argon2",
+        "httpx",
+        "jinja2",
+    ),
+    "cluster": ("distributed",),
     "image": ("sevsnpmeasure",),
     "demo": (*_MODEL, "faker"),
 }

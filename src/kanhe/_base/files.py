@@ -48,7 +48,7 @@ def atomic_file(path: Path, *, private: bool = True, durable: bool = True) -> It
                 os.fsync(stream.fileno())
         partial.replace(path)
         if durable:
-            _sync_directory(path.parent)
+            sync_directory(path.parent)
     except OSError as error:
         raise KanheError(f"cannot write {path}: {_reason(error)}") from None
     finally:
@@ -98,7 +98,7 @@ def is_in_use(directory: Path) -> bool:
     return False
 
 
-def _sync_directory(directory: Path) -> None:
+def sync_directory(directory: Path) -> None:
     descriptor = os.open(directory, os.O_RDONLY)
     try:
         os.fsync(descriptor)

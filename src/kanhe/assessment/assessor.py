@@ -37,6 +37,7 @@ class Assessor:
         language: Language = "en",
         workers: int | None = None,
         cache: bool = True,
+        scheduler: str | None = None,
     ) -> None:
         if language not in ("en", "zh"):
             raise UsageError("the language must be 'en' or 'zh'")
@@ -50,7 +51,7 @@ class Assessor:
         analysis = (
             Analysis(f"edits-{loaded.detector_digest}", "sight", self._inspect) if loaded else None
         )
-        self._examiner = Examiner(analysis, workers=workers, cache=cache)
+        self._examiner = Examiner(analysis, workers=workers, cache=cache, scheduler=scheduler)
 
     def assess(
         self,

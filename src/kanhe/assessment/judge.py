@@ -95,7 +95,7 @@ class Judge:
         transcript, document = item.transcript, item.transcript.document
         fields = {name: field.value for name, field in document.fields.items() if field.legible}
         findings = [
-            self._finding(sign, sign.box and _in_file(sign.box, transcript)) for sign in signs
+            self._finding(sign, sign.box and in_file(sign.box, transcript)) for sign in signs
         ]
         name = _text(item.upload.name)
         return AssessedDocument(name, transcript.page, document.kind, risk, fields, findings)
@@ -113,7 +113,7 @@ def _wrong_kind(item: Item, case: Case) -> list[Sign]:
     return [KIND_MISMATCH(detail=expected)] if wrong else []
 
 
-def _in_file(box: Box, transcript: Transcript) -> Box:
+def in_file(box: Box, transcript: Transcript) -> Box:
     left, top, right, bottom = (
         round(edge * transcript.scale) for edge in clipped(box, *transcript.size)
     )

@@ -7,7 +7,7 @@ from typing import Annotated, Literal, Self, get_args
 import msgspec
 
 from kanhe._base.formats import load_edited
-from kanhe.assessment import edits  # noqa: F401 (as below)
+from kanhe.assessment import edits, reuse  # noqa: F401 (as below)
 from kanhe.assessment.result import Decision
 from kanhe.documents import checking, reader  # noqa: F401 (defines the rules that a policy names)
 from kanhe.documents.findings import RULES, Effect, Rule, Sign

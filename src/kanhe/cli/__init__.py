@@ -9,6 +9,7 @@ import typer
 
 from kanhe._base.errors import KanheError, UsageError
 from kanhe.cli import (
+    admin,
     assess,
     attest,
     audit,
@@ -22,6 +23,7 @@ from kanhe.cli import (
     job,
     party,
     report,
+    serve,
     simulate,
     synth,
     train,
@@ -39,6 +41,7 @@ for _module in (
     demo,
     synth,
     assess,
+    serve,
     train,
     simulate,
     evaluate,
@@ -51,7 +54,7 @@ for _module in (
     audit,
 ):
     app.command(_module.__name__.rpartition(".")[2])(_module.command)
-for _name, _group in (("job", job), ("attest", attest), ("image", image)):
+for _name, _group in (("admin", admin), ("job", job), ("attest", attest), ("image", image)):
     app.add_typer(_group.app, name=_name)
 
 

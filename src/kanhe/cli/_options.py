@@ -10,6 +10,7 @@ from kanhe._base.errors import KanheError, UsageError
 from kanhe.cli._output import say, start_logging
 
 if TYPE_CHECKING:
+    from kanhe.assessment.policy import Policy
     from kanhe.protocol.job import Hardware
     from kanhe.training.plans import PlanOptions
     from kanhe.training.runs import Trained
@@ -39,6 +40,9 @@ LabelsSettled = Annotated[
         help="Fraud submitted after this day may not be known yet, so a 0 there counts as empty.",
     ),
 ]
+Scheduler = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Read the files on this Dask cluster.")
+]
 BaseRate = Annotated[float, typer.Option(help="The share of your submissions that are forged.")]
 ReviewBudget = Annotated[float, typer.Option(help="The share of them that you can review.")]
 TargetLoss = Annotated[float | None, typer.Option(min=0, help="Stop when the loss falls to this.")]
@@ -53,6 +57,25 @@ Key = Annotated[
 ]
 State = Annotated[
     Path | None, typer.Option(help="The folder for this job's state.  [default: in KANHE_HOME]")
+]
+PolicyFile = Annotated[Path | None, typer.Option(help="The policy file.")]
+TrustSynthetic = Annotated[
+    bool, typer.Option("--trust-synthetic", help="Let a model of synthetic data move decisions.")
+]
+Workers = Annotated[
+    int | None, typer.Option(min=1, help="Processes that read files.  [default: one for each core]")
+]
+Database = Annotated[
+    str | None,
+    typer.Option(envvar="KANHE_DATABASE_URL", metavar="URL", help="PostgreSQL.  [default: SQLite]"),
+]
+ServiceFolder = Annotated[
+    Path | None,
+    typer.Option(envvar="KANHE_SERVICE_FOLDER", help="For files.  [default: KANHE_HOME/service]"),
+]
+ServiceKeys = Annotated[
+    Path | None,
+    typer.Option(envvar="KANHE_SERVICE_KEYS", help="The key file.  [default: in the folder]"),
 ]
 LogJson = Annotated[bool, typer.Option("--log-json", help="Log one JSON object a line.")]
 Metrics = Annotated[
@@ -81,6 +104,15 @@ Tolerate = Annotated[
     int, typer.Option(min=0, help="Poisoning parties that a robust aggregator withstands.")
 ]
 ClipNorm = Annotated[float | None, typer.Option(help="The greatest length of a party's gradient.")]
+
+
+def policy_of(path: Path | None, trust_synthetic: bool) -> "Policy":
+    from msgspec.structs import replace
+
+    from kanhe.assessment.policy import Policy
+
+    policy = Policy.load(path) if path else Policy()
+    return replace(policy, trust_synthetic_model=True) if trust_synthetic else policy
 
 
 def hardware_rules(min_tcb: str | None, forbid: list[str] | None) -> "Hardware":

@@ -22,7 +22,7 @@ def command(
     ] = None,
     manifest: Annotated[Path | None, typer.Option(help="Many submissions, as CSV or xlsx.")] = None,
     model: Annotated[Path | None, typer.Option(help="Without one, only the checks run.")] = None,
-    policy: Annotated[Path | None, typer.Option(help="The policy file.")] = None,
+    policy: options.PolicyFile = None,
     as_json: options.Json = False,
     out: Annotated[Path | None, typer.Option(help="Write a .csv, .xlsx or .jsonl file.")] = None,
     as_of: Annotated[
@@ -30,12 +30,10 @@ def command(
         typer.Option(formats=["%Y-%m-%d"], metavar="DATE", help="Judge expiry as of this day."),
     ] = None,
     lang: Annotated[Literal["en", "zh"], typer.Option(help="The findings' language.")] = "en",
-    trust_synthetic: Annotated[
-        bool,
-        typer.Option("--trust-synthetic", help="Let a model of synthetic data move decisions."),
-    ] = False,
-    workers: Annotated[int | None, typer.Option(min=1, help="[default: one for each core]")] = None,
+    trust_synthetic: options.TrustSynthetic = False,
+    workers: options.Workers = None,
     cache: Annotated[bool, typer.Option(help="Keep what was read, for the next run.")] = True,
+    scheduler: options.Scheduler = None,
 ) -> None:
     """Read and check merchants' documents, and give each submission a decision."""
     if bool(files) == bool(manifest):
@@ -43,20 +41,18 @@ def command(
     if out and manifest and out.resolve() == manifest.resolve():
         raise UsageError("--out would overwrite the manifest")
     require("model" if model else "documents")
-    from msgspec.structs import replace
-
     from kanhe.assessment.assessor import Assessor
     from kanhe.assessment.export import export
-    from kanhe.assessment.policy import Policy
     from kanhe.documents.manifest import read_manifest
     from kanhe.documents.submission import Submission
 
     submissions = read_manifest(manifest) if manifest else [Submission.of_files(files or [])]
-    rules = Policy.load(policy) if policy else Policy()
-    rules = replace(rules, trust_synthetic_model=True) if trust_synthetic else rules
+    rules = options.policy_of(policy, trust_synthetic)
     errors: list[str] = []
     with (
-        Assessor(model, policy=rules, language=lang, workers=workers, cache=cache) as assessor,
+        Assessor(
+            model, policy=rules, language=lang, workers=workers, cache=cache, scheduler=scheduler
+        ) as assessor,
         showing_progress(bars=bool(manifest and (out or not sys.stdout.isatty()))) as progress,
     ):
         results = assessor.assess_all(submissions, as_of=as_of.date() if as_of else None)

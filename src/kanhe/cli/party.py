@@ -30,6 +30,7 @@ def command(
     start: options.Start = None,
     backbone: options.Backbone = None,
     labels_settled: options.LabelsSettled = None,
+    scheduler: options.Scheduler = None,
     report: Annotated[
         bool, typer.Option(help="Afterwards train alone too, and report what the job gained you.")
     ] = True,
@@ -64,7 +65,7 @@ def command(
         if check:
             listing = Listing.read(manifest, labels_settled)
             raise typer.Exit(
-                bool(check_for(job, listing, out, start, backbone, progress)[1].errors)
+                bool(check_for(job, listing, out, start, backbone, scheduler, progress)[1].errors)
             )
         trained = join(
             job,
@@ -74,6 +75,7 @@ def command(
             start=start,
             backbone=backbone,
             labels_settled=labels_settled,
+            scheduler=scheduler,
             state=state,
             address=connect,
             proxy=proxy,

@@ -32,6 +32,7 @@ def command(
     practice: options.Practice = True,
     fusion: options.Fusion = "tensor",
     labels_settled: options.LabelsSettled = None,
+    scheduler: options.Scheduler = None,
     reports: Annotated[
         bool, typer.Option("--reports", help="Also train each party alone, and write its report.")
     ] = False,
@@ -50,6 +51,7 @@ def command(
             epsilon=epsilon,
             delta=delta,
             labels_settled=labels_settled,
+            scheduler=scheduler,
             progress=progress,
             **options.plan_options(context),
         )

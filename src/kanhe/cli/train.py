@@ -19,6 +19,7 @@ def command(
     practice: options.Practice = True,
     fusion: options.Fusion = "tensor",
     labels_settled: options.LabelsSettled = None,
+    scheduler: options.Scheduler = None,
 ) -> None:
     """Train on one platform's data alone: the baseline that federating must beat."""
     require("model")
@@ -26,6 +27,13 @@ def command(
 
     plan = options.plan_options(context)
     with showing_progress() as progress:
-        trained = train(manifest, out=out, labels_settled=labels_settled, progress=progress, **plan)
+        trained = train(
+            manifest,
+            out=out,
+            labels_settled=labels_settled,
+            scheduler=scheduler,
+            progress=progress,
+            **plan,
+        )
     options.announce(trained)
     options.fail_on(trained.errors)

@@ -1,12 +1,12 @@
 """Signs that the picture is not of the original: a photocopy, or a photo of a screen."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import cv2
 import numpy as np
 
 from kanhe.documents.findings import Rule, Sign
-from kanhe.documents.geometry import Pixels, clipped, enclosing, grey, resized
+from kanhe.documents.geometry import Pixels, clipped, enclosing, grey, resized, widened
 from kanhe.documents.sheet import Sheet
 
 PHOTOCOPY = Rule(
@@ -31,19 +31,20 @@ _ON_GRID = [np.abs((each + 8) % 16 - 8) <= 1 for each in (_DOWN, _ACROSS)]
 _WATCHED = (np.hypot(_DOWN, _ACROSS) > 14) & ~(_ON_GRID[0] & _ON_GRID[1])
 
 
-def copy_signs(sheet: Sheet) -> Iterator[Sign]:
+def copy_signs(sheet: Sheet, kinds: Iterable[str]) -> Iterator[Sign]:
     """Asked only of a known kind of document, all of which are printed in colour."""
-    area = document_area(sheet)
+    # A licence has its colour, such as the seal, around the text. Beyond a card lies the desk.
+    area = document_area(sheet, 0.2 * any(each.endswith("licence") for each in kinds))
     if colour(area) < LEAST_COLOUR:
         yield PHOTOCOPY()
     if moire(area) > MOST_MOIRE:
         yield SCREEN_PHOTO()
 
 
-def document_area(sheet: Sheet) -> Pixels:
+def document_area(sheet: Sheet, margin: float = 0.0) -> Pixels:
     height, width = sheet.pixels.shape[:2]
     boxes = [line.strip.box for line in sheet.lines] or [(0, 0, width, height)]
-    left, top, right, bottom = clipped(enclosing(boxes), width, height)
+    left, top, right, bottom = clipped(widened(enclosing(boxes), margin), width, height)
     return sheet.pixels[top : max(bottom, top + 1), left : max(right, left + 1)]
 
 

@@ -39,6 +39,7 @@ class Field(msgspec.Struct, frozen=True):
 
 
 Fields = dict[str, Field]
+_NUMBERS = ("credit_code", "registration_number", "id_number", "document_number", "licence_number")
 
 
 class Document(msgspec.Struct, frozen=True):
@@ -46,6 +47,11 @@ class Document(msgspec.Struct, frozen=True):
     fields: Fields
     signs: tuple[Sign, ...] = ()
     """What the picture and the file show, whatever the date and the other documents."""
+
+    @property
+    def numbers(self) -> dict[str, str]:
+        """Those that identify a business, a person or a licence."""
+        return {name: field.value for name in _NUMBERS if (field := self.legible(name))}
 
     def legible(self, name: str) -> Field | None:
         field = self.fields.get(name)

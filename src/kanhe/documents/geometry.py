@@ -60,6 +60,13 @@ def enclosing(boxes: Iterable[Box]) -> Box:
     return min(left), min(top), max(right), max(bottom)
 
 
+def widened(box: Box, share: float) -> Box:
+    """By `share` of its width on the left and on the right."""
+    left, top, right, bottom = box
+    margin = round(share * (right - left))
+    return left - margin, top, right + margin, bottom
+
+
 def clipped(box: Box, width: int, height: int) -> Box:
     left, top, right, bottom = box
     return (

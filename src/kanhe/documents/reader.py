@@ -62,7 +62,7 @@ def read_page(page: Page) -> PageReading:
     if not best.complete and (region := closer_look(best.sheet, recognised=bool(best.found))):
         closer = _attempt(Sheet(page.pixels, detect_within(page.pixels, region)))
         best = max(best, closer, key=lambda each: each.worth)
-    copied = tuple(copy_signs(best.sheet)) if best.found else ()
+    copied = tuple(copy_signs(best.sheet, best.found)) if best.found else ()
     documents = [
         Document(
             kind,

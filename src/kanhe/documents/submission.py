@@ -18,6 +18,8 @@ class Upload:
     label: bool | None = None
     """Whether it is forged. None is unknown."""
     kind: str | None = None
+    data: bytes | None = field(default=None, compare=False, repr=False)
+    """Its content, if that is in memory and not at `path`."""
 
 
 @dataclass(frozen=True, slots=True)

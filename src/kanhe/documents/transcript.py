@@ -8,6 +8,7 @@ import msgspec
 from kanhe.documents.document import Document
 from kanhe.documents.geometry import Strip, enclosing
 from kanhe.documents.loading.page import Origin
+from kanhe.documents.picture_hash import picture_hash
 from kanhe.documents.reader import PageReading
 from kanhe.documents.sheet import Line
 
@@ -32,6 +33,7 @@ class Transcript(msgspec.Struct, frozen=True):
     scale: float
     """Pixels of the file to one of those."""
     origin: Origin
+    picture_hash: bytes
     angle: float
     lines: tuple[PrintedLine, ...]
     document: Document
@@ -40,6 +42,8 @@ class Transcript(msgspec.Struct, frozen=True):
 def transcripts(reading: PageReading) -> Iterator[Transcript]:
     page, sheet, documents = reading
     height, width = page.pixels.shape[:2]
+
+    hashed = picture_hash(page.pixels)
 
     def printed(line: Line) -> PrintedLine:
         glyphs = line.glyphs if line in sheet.skimmed else []
@@ -54,7 +58,7 @@ def transcripts(reading: PageReading) -> Iterator[Transcript]:
     for document in documents:
         lines = tuple(printed(line) for line in sheet.lines if owner(line) is document)
         shape = (page.number, page.turns, (width, height), page.scale)
-        yield Transcript(*shape, page.origin, sheet.angle, lines, document)
+        yield Transcript(*shape, page.origin, hashed, sheet.angle, lines, document)
 
 
 def _distance(strip: Strip, document: Document) -> float:

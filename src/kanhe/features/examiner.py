@@ -17,6 +17,7 @@ from kanhe.documents.submission import Submission, Upload
 from kanhe.documents.transcript import Transcript
 from kanhe.features.arrays import pack, unpack
 from kanhe.features.cache import content_key, feature_cache, reading_cache
+from kanhe.features.cluster import ClusterLost, ClusterWorkers
 from kanhe.features.extraction import Delivery, Order, Product
 from kanhe.features.structured import structured_features
 
@@ -56,24 +57,35 @@ class Case:
 
 class Examiner:
     def __init__(
-        self, analysis: Analysis | None = None, *, workers: int | None = None, cache: bool = True
+        self,
+        analysis: Analysis | None = None,
+        *,
+        workers: int | None = None,
+        cache: bool = True,
+        scheduler: str | None = None,
     ) -> None:
-        self._analysis = analysis
-        self._readings = reading_cache() if cache else None
-        self._analyses = feature_cache(analysis.name) if cache and analysis else None
+        """With the address of a Dask `scheduler`, its workers read the files."""
+        self._analysis, self._readings = analysis, reading_cache() if cache else None
         task = "kanhe.features.extraction:examine"
-        self._workers = Workers(task, count=workers, seconds=MAX_SECONDS)
+        self._workers = (
+            ClusterWorkers(scheduler, task, seconds=MAX_SECONDS)
+            if scheduler
+            else Workers(task, count=workers, seconds=MAX_SECONDS)
+        )
+        self.count = self._workers.count
         # More threads than workers, which then stay busy while a thread loads a file or refines.
-        self._threads = ThreadPoolExecutor(2 * self._workers.count)
+        self._threads = ThreadPoolExecutor(2 * self.count)
+
+    def case(self, submission: Submission, analysis: Analysis | None) -> Case:
+        return _case(submission, self._start(submission, analysis), None)
 
     def cases(
         self, submissions: Iterable[Submission], as_of: datetime.date | None = None
     ) -> Iterator[Case]:
         """In order. `as_of` overrides each submission's own date; today stands in for neither."""
-        started = ((each, self._start(each)) for each in submissions)
-        for submission, futures in run_ahead(started, 4 * self._workers.count):
-            date = as_of or submission.submitted_at or datetime.date.today()
-            yield _case(submission, futures, date)
+        started = ((each, self._start(each, self._analysis)) for each in submissions)
+        for submission, futures in run_ahead(started, 4 * self.count):
+            yield _case(submission, futures, as_of)
 
     def close(self) -> None:
         self._threads.shutdown(wait=False, cancel_futures=True)
@@ -85,27 +97,28 @@ class Examiner:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _start(self, submission: Submission) -> list[Future[list[Item]]]:
+    def _start(self, submission: Submission, analysis: Analysis | None) -> list[Future[list[Item]]]:
         uploads = submission.uploads if len(submission.uploads) <= MAX_FILES else ()
-        return [self._threads.submit(self._examine, upload) for upload in uploads]
+        return [self._threads.submit(self._examine, upload, analysis) for upload in uploads]
 
-    def _examine(self, upload: Upload) -> list[Item]:
-        data = read_file(upload.path, "the file", limit=MAX_FILE_BYTES, shown_as=upload.name)
-        key = content_key(data)
+    def _examine(self, upload: Upload, analysis: Analysis | None) -> list[Item]:
+        if (data := upload.data) is None:
+            data = read_file(upload.path, "the file", limit=MAX_FILE_BYTES, shown_as=upload.name)
+        elif not data:
+            raise InputError(f"the file {upload.name} is empty")
+        key, cache = content_key(data), self._readings and analysis and feature_cache(analysis.name)
         stored = self._readings and self._readings.get(key)
         reading = unpack(stored, list[Transcript]) if stored else None
-        stored = self._analyses and self._analyses.get(key)
+        stored = cache.get(key) if cache else None
         analyses = unpack(stored, list[bytes]) if stored else []
-        if reading is None or (self._analysis and not analyses):
-            product = self._analysis and self._analysis.product
-            delivery = self._deliver(upload, Order(data, reading, product))
+        if reading is None or (analysis and not analyses):
+            delivery = self._deliver(upload, Order(data, reading, analysis and analysis.product))
             if self._readings and reading is None:
                 self._readings.put(key, pack(delivery.reading))
             reading = delivery.reading
-            if self._analysis:
-                analyses = list(map(self._analysis.refine, delivery.products))
-            if self._analyses:
-                self._analyses.put(key, pack(analyses))
+            analyses = list(map(analysis.refine, delivery.products)) if analysis else []
+            if cache:
+                cache.put(key, pack(analyses))
         return [
             Item(upload, key, place, each, analyses[place] if analyses else b"")
             for place, each in enumerate(reading)
@@ -114,13 +127,18 @@ class Examiner:
     def _deliver(self, upload: Upload, order: Order) -> Delivery:
         try:
             return unpack(self._workers.submit(pack(order)).result(), Delivery)
+        except ClusterLost:
+            raise
         except WorkerLost as error:
             raise InputError(f"the file {upload.name} could not be read: {error}") from None
         except KanheError as error:
             raise InputError(f"the file {upload.name} {error}") from None
 
 
-def _case(submission: Submission, futures: list[Future[list[Item]]], as_of: datetime.date) -> Case:
+def _case(
+    submission: Submission, futures: list[Future[list[Item]]], as_of: datetime.date | None
+) -> Case:
+    as_of = as_of or submission.submitted_at or datetime.date.today()
     items: list[Item] = []
     errors = [submission.error] if submission.error else []
     if len(submission.uploads) > MAX_FILES:

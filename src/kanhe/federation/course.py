@@ -77,7 +77,11 @@ class Course:
 
     def advance(self, update: Vector, tally: Tally) -> None:
         rate = learning_rate(self._plan, self.round)
-        shrink = np.float32(1 - rate * self._plan.optimiser.weight_decay)
+        settings = self._plan.optimiser
+        stage = (
+            settings.first_stage if settings.first_stage and self._into_last_stage < 0 else settings
+        )
+        shrink = np.float32(1 - rate * stage.weight_decay)
         self._method.begin_round(new_stage=self._into_last_stage == 0)
         part = trained_part(self._plan, self.round)
         for block in blocks(part.stop, part.start):

@@ -17,7 +17,7 @@ ASSUMED_BASE_RATE = 0.02
 FEWEST_FORGED = 5
 """With fewer known forgeries, practice edits stand in for them."""
 _FEWEST_GENUINE = 6
-_FALSE_EDIT_RATE = 0.01
+_FALSE_EDIT_RATE = 0.015
 
 
 class Truth(enum.IntEnum):
@@ -99,7 +99,7 @@ def _platt(genuine: np.ndarray, forged: np.ndarray) -> tuple[float, float]:
 
 
 def _edit_threshold(genuine: np.ndarray) -> float | None:
-    """A few dozen documents cannot show their 99th percentile. But each one's logit is the largest
+    """A few dozen documents cannot show so far a tail. But each one's logit is the largest
     of many columns, so a Gumbel distribution gives the tail, widened for how few there are."""
     if (count := genuine.sum()) < _FEWEST_GENUINE:
         return None

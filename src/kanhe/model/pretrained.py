@@ -2,6 +2,7 @@
 
 import hashlib
 import logging
+import os
 import re
 from pathlib import Path
 from typing import NamedTuple
@@ -39,6 +40,8 @@ def download_pretrained(name: str) -> Pretrained:
     """From Hugging Face's cache on this machine if it is there, with no request at all."""
     if not _HUB_NAME.fullmatch(name):
         raise InputError(f"the job's pretrained weights came from a folder; {_OTHER_WAYS}")
+    # Its client would otherwise look up, and report, what software is running it.
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     import huggingface_hub
 
     if isinstance(cached := huggingface_hub.try_to_load_from_cache(name, _FILE), str):

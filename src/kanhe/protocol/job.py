@@ -47,6 +47,7 @@ class Stage(Record, frozen=True):
     parameters: Count
     rounds: Annotated[int, Meta(ge=0, le=10**9)]
     learning_rate: Positive
+    weight_decay: NonNegative = 0.0
 
 
 class Optimiser(Record, frozen=True):

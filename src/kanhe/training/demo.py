@@ -68,7 +68,7 @@ def demo(
 
     models = {"Federation": model}
     models |= {f"{name} alone": Path(out, f"{name}-alone.kanhe") for name in job.names}
-    with Workers(f"{__name__}:_train_alone", seconds=3600) as workers:
+    with Workers(f"{__name__}:_train_alone", count=len(data.parties), seconds=3600) as workers:
         orders = zip(map(str, data.parties), map(str, [*models.values()][1:]), strict=True)
         futures = [workers.submit(msgspec.json.encode((*order, rounds))) for order in orders]
         for done, future in enumerate(futures, 1):

@@ -18,6 +18,7 @@ from kanhe.features.arrays import unpack
 from kanhe.features.cache import Cache, feature_cache, reading_cache
 from kanhe.features.examiner import Analysis, Case, Examiner, Item
 from kanhe.features.practice.originals import Original
+from kanhe.features.text import text_features
 from kanhe.training.metadata import metadata_of
 from kanhe.training.splitting import Kin, held_out, kin_of
 
@@ -32,6 +33,8 @@ class Stored(NamedTuple):
     place: int
     kind: str
     has_text: bool
+    look: np.ndarray
+    text: np.ndarray
     structured: np.ndarray
     as_of: datetime.date
 
@@ -149,15 +152,17 @@ def _entry(case: Case) -> _Entry:
     flagged = any(RULES[sign.code].effect == "review" for sign in signs)
     whole = Example(tuple(documents), bool(submission.label), merchant, flagged)
     return _Entry(
-        kin_of(case, [each.picture_hash for each in originals]),
+        kin_of(case),
         list(_parts(case, documents, merchant)),
         None if submission.label is None else whole,
     )
 
 
 def _stored(item: Item, original: Original, row: np.ndarray, as_of: datetime.date) -> Stored:
-    kind = item.transcript.document.kind
-    return Stored(item.key, item.place, kind, bool(original.segments), row, as_of)
+    kind, text = item.transcript.document.kind, text_features(item.transcript)
+    return Stored(
+        item.key, item.place, kind, bool(original.segments), original.look.copy(), text, row, as_of
+    )
 
 
 def _parts(case: Case, documents: Sequence[Stored], merchant: str) -> Iterator[Example]:

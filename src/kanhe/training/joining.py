@@ -33,12 +33,13 @@ def join(
     state: Path | str | None = None,
     address: str | None = None,
     proxy: str | None = None,
+    scheduler: str | None = None,
     progress: Progress = silent,
 ) -> Trained:
     """Take part in `job` with one platform's data. Calling this approves the job."""
     party_name(job, identity)
     learner, examples = check_for(
-        job, Listing.read(manifest, labels_settled), Path(out), start, backbone, progress
+        job, Listing.read(manifest, labels_settled), Path(out), start, backbone, scheduler, progress
     )
     run_party(
         job,
@@ -54,7 +55,13 @@ def join(
 
 
 def check_for(
-    job: Job, listing: Listing, out: Path, start: Source, backbone: Source, progress: Progress
+    job: Job,
+    listing: Listing,
+    out: Path,
+    start: Source,
+    backbone: Source,
+    scheduler: str | None,
+    progress: Progress,
 ) -> tuple[RiskLearner, Examples]:
     """Find this party's own problems before it connects, so that nobody waits on them."""
     if start and Path(start).resolve() == out.resolve():
@@ -62,7 +69,7 @@ def check_for(
     settings = Settings.of(job.plan)
     check_model(learner_for(job.plan, Examples(), start, backbone).model, job.plan.model)
     check_output(out, [listing])
-    (examples,) = prepare([listing], progress, private=bool(job.plan.privacy))
+    (examples,) = prepare([listing], progress, scheduler, private=bool(job.plan.privacy))
     if job.plan.privacy and examples.synthetic and not settings.synthetic:
         raise InputError(
             "this data is synthetic, and the job's model settings lack `synthetic = 1`"

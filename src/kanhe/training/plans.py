@@ -64,7 +64,12 @@ def make_plan(
     try:
         beginning = begin(msgspec.convert(wanted, Settings), options.get("start"), backbone)
         learner = RiskLearner(Examples(), beginning, optimiser)
-        stage = Stage(learner.detector_parameters, first, recipe.DETECTOR_LEARNING_RATE)
+        stage = Stage(
+            learner.detector_parameters,
+            first,
+            recipe.DETECTOR_LEARNING_RATE,
+            recipe.DETECTOR_WEIGHT_DECAY,
+        )
         stop = replace(options.get("stop", Stop()), max_rounds=rounds)
         unchecked = Plan(learner.model, replace(optimiser, first_stage=stage), stop)
         plan = msgspec.convert(msgspec.to_builtins(unchecked), Plan)

@@ -6,12 +6,12 @@ from kanhe._base.errors import UsageError
 from kanhe.protocol.job import Aggregation, Optimiser
 
 MODEL_NAME = "kanhe-tfn"
-DEFAULT_OPTIMISER = Optimiser(learning_rate=0.01, epsilon=1e-6, weight_decay=0.1, warmup_rounds=20)
-DETECTOR_LEARNING_RATE = 0.002
+DEFAULT_OPTIMISER = Optimiser(learning_rate=0.015, epsilon=1e-6, weight_decay=0.3, warmup_rounds=20)
+DETECTOR_LEARNING_RATE, DETECTOR_WEIGHT_DECAY = 0.002, 0.1
 
-_FUSION_ROUNDS = 200
-_DETECTOR_ROUNDS, _DETECTOR_ROUNDS_A_FILE = 3000, 24
-_SYNTHETIC_DETECTOR_ROUNDS = 100  # Drawn forms have little to teach.
+_FUSION_ROUNDS = 300
+_DETECTOR_ROUNDS, _DETECTOR_ROUNDS_A_FILE = 2400, 12
+_SYNTHETIC_DETECTOR_ROUNDS = 70  # Drawn forms have little to teach.
 _MASKED_CLIP_NORM, _MASKED_MAX_WEIGHT = 100.0, 256.0  # Far above any healthy batch of this model.
 
 

@@ -49,6 +49,7 @@ def train(
     *,
     out: Path | str,
     labels_settled: datetime.date | None = None,
+    scheduler: str | None = None,
     progress: Progress = silent,
     **options: Unpack[PlanOptions],
 ) -> Trained:
@@ -56,7 +57,7 @@ def train(
     listings = [Listing.read(manifest, labels_settled)]
     check_output(out := Path(out), listings)
     plan = make_plan(synthetic=all_synthetic(listings), files=count_files(listings), **options)
-    (examples,) = prepare(listings, progress)
+    (examples,) = prepare(listings, progress, scheduler)
     need_lessons(plan, [examples])
     learner = learner_for(plan, examples, options.get("start"), options.get("backbone"))
     write_file(out, learner.export(train_alone(plan, learner, progress)))
@@ -71,10 +72,13 @@ def check_output(out: Path, listings: Sequence[Listing]) -> None:
 
 
 def prepare(
-    listings: Sequence[Listing], progress: Progress = silent, **how: bool
+    listings: Sequence[Listing],
+    progress: Progress = silent,
+    scheduler: str | None = None,
+    **how: bool,
 ) -> list[Examples]:
     """Read every platform's files. `how` is passed to `gather_examples`."""
-    with Examiner(ORIGINALS) as examiner:
+    with Examiner(ORIGINALS, scheduler=scheduler) as examiner:
         gathered = [
             gather_examples(manifest, listed, examiner, progress, **how)
             for manifest, listed in listings

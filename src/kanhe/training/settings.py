@@ -16,7 +16,7 @@ class Settings(msgspec.Struct, frozen=True):
     seed: int = 0
     pages: Count = 3
     """In each step of the edit detector."""
-    batch_size: Count = 32
+    batch_size: Count = 48
     """Documents in each step of the fusion."""
     forged_weight: Positive = 1.0
     practice: Literal[0, 1] = 1

@@ -44,6 +44,7 @@ def simulate(
     epsilon: float | None = None,
     delta: float = 1e-5,
     labels_settled: datetime.date | None = None,
+    scheduler: str | None = None,
     state: Path | str | None = None,
     progress: Progress = silent,
     **options: Unpack[PlanOptions],
@@ -67,7 +68,7 @@ def simulate(
     )
     aggregation = aggregation_for(protection, aggregation)
     check_locally(plan, len(listings), protection, aggregation)
-    gathered = runs.prepare(listings, progress, private=private)
+    gathered = runs.prepare(listings, progress, scheduler, private=private)
     runs.need_lessons(plan, gathered)
     data = [each.fingerprint() for each in gathered]
     inputs = digest(

@@ -10,17 +10,10 @@ import numpy as np
 from scipy.cluster.hierarchy import DisjointSet
 
 from kanhe.features.examiner import Case
-from kanhe.features.visual.likeness import NEAR_BITS
 
 _HELD_OUT_PERCENT = 15
 _FEWEST_TO_SPLIT = 20
-_IDENTIFIERS = (
-    "credit_code",
-    "registration_number",
-    "id_number",
-    "document_number",
-    "licence_number",
-)
+_NEAR_BITS = 24
 
 
 class Kin(NamedTuple):
@@ -34,14 +27,12 @@ class Kin(NamedTuple):
     """Hashes of the documents that have no such number. Forms of one template hash alike."""
 
 
-def kin_of(case: Case, picture_hashes: Sequence[bytes]) -> Kin:
+def kin_of(case: Case) -> Kin:
     marks, pictures = [item.key for item in case.items], []
-    for item, picture in zip(case.items, picture_hashes, strict=True):
-        document = item.transcript.document
-        numbers = [field.value for name in _IDENTIFIERS if (field := document.legible(name))]
-        marks += numbers
-        if not numbers and document.kind != "id_card_back":
-            pictures.append(picture)
+    for transcript in (item.transcript for item in case.items):
+        marks += (numbers := transcript.document.numbers).values()
+        if not numbers and transcript.document.kind != "id_card_back":
+            pictures.append(transcript.picture_hash)
     submission = case.submission
     merchant = submission.merchant or submission.id
     return Kin(merchant, submission.submitted_at, tuple(marks), tuple(pictures))
@@ -87,7 +78,7 @@ def _near_pairs(hashes: list[bytes]) -> Iterator[tuple[bytes, bytes]]:
         for members in (np.array(each) for each in buckets.values() if len(each) > 1):
             for place, index in enumerate(members[1:], 1):
                 distances = np.bitwise_count(words[members[:place]] ^ words[index]).sum(1)
-                for other in members[:place][distances <= NEAR_BITS]:
+                for other in members[:place][distances <= _NEAR_BITS]:
                     yield hashes[index], hashes[other]
 
 

@@ -20,7 +20,7 @@ from kanhe.features.visual.traces import MOST_COLUMNS, traces_of
 from kanhe.model.detector import EditDetector
 from kanhe.model.devices import use_one_core
 from kanhe.model.inputs import Features
-from kanhe.model.inspection import visual_features
+from kanhe.model.inspection import SCORES, visual_features
 from kanhe.training.drills import number_of
 from kanhe.training.examples import Stored
 
@@ -37,6 +37,10 @@ class Variant(NamedTuple):
     copy: int = 0
     """Which of several that had the same treatment."""
     donor: Stored | None = None
+    varied: bool = False
+    """Whether it is first made to look like another picture, which the detector has not seen."""
+    guise: Stored | None = None
+    """Another document, which lends it all that no edit changes."""
 
 
 class Variants:
@@ -48,26 +52,42 @@ class Variants:
         self._cache = feature_cache(f"variants-{digest}")
 
     def features(self, variant: Variant) -> Features:
-        document, treatment, copy, donor = variant
-        names = [(each.key, each.place) for each in (document, donor) if each]
-        key = content_key(pack((names, treatment, copy, document.as_of if donor else None)))
-        if (packed := self._cache.get(key)) is None:
-            self._cache.put(key, packed := pack(self._work_out(variant)))
+        visual, text, structured = self._own_features(variant)
+        if not (guise := variant.guise):
+            return visual, text, structured
+        return (
+            np.concatenate([visual[:SCORES], guise.look]),
+            np.where(text == variant.document.text, guise.text, text),
+            np.where(structured == variant.document.structured, guise.structured, structured),
+        )
+
+    def _own_features(self, variant: Variant) -> Features:
+        document, treatment, copy, donor, varied, _ = variant
+        facts = (
+            document.place,
+            treatment,
+            copy,
+            varied,
+            donor and (donor.key, donor.place, document.as_of),
+        )
+        part = content_key(pack(facts))[:16]
+        if (packed := self._cache.get(document.key, part)) is None:
+            self._cache.put(document.key, packed := pack(self._work_out(variant)), part)
         visual, text, raised = _unpacked(packed)
         return visual, text, np.maximum(document.structured, raised)
 
     def _work_out(self, variant: Variant) -> Features:
         use_one_core()
-        document, treatment, copy, donor = variant
+        document, treatment, copy, donor, varied, _ = variant
         original, transcript = document.original(), document.transcript()
         traces, raised = None, np.zeros_like(document.structured)
         if document.has_text and treatment == Treatment.NONE:
             traces = traces_of(original.close_up())[0]
         elif document.has_text:
-            chance = np.random.default_rng([number_of(document), treatment, copy])
+            chance = np.random.default_rng([number_of(document), treatment, copy, varied])
             page, edits = original.close_up(), int(treatment == Treatment.EDITED)
             other = donor.original().close_up() if donor else page
-            made = exercise(page, other, chance, edits=edits, columns=MOST_COLUMNS, vary=False)
+            made = exercise(page, other, chance, edits=edits, columns=MOST_COLUMNS, vary=varied)
             traces = made.traces
             if made.changes:
                 before = _checked(transcript, document.as_of)

@@ -10,7 +10,6 @@ from kanhe.documents.geometry import Pixels
 from kanhe.documents.transcript import Transcript
 from kanhe.features.practice.handling import decoded
 from kanhe.features.visual.closeup import CloseUp
-from kanhe.features.visual.likeness import picture_hash
 from kanhe.features.visual.look import look_of
 from kanhe.features.visual.segments import Segment, segments_of
 
@@ -19,7 +18,6 @@ _QUALITY = 99  # Fine enough to keep the grain, and the traces of the file's own
 
 class Original(msgspec.Struct, frozen=True):
     look: np.ndarray
-    picture_hash: bytes
     segments: list[Segment]
     jpeg: bytes
 
@@ -31,4 +29,4 @@ def original_of(pixels: Pixels, transcript: Transcript) -> Original:
     look, seal = look_of(pixels, transcript)
     page, file = CloseUp.of(pixels, segments_of(transcript, seal)).reduced(), io.BytesIO()
     Image.fromarray(page.pixels).save(file, "JPEG", quality=_QUALITY, subsampling=0)
-    return Original(look, picture_hash(pixels), page.segments, file.getvalue())
+    return Original(look, page.segments, file.getvalue())

@@ -15,7 +15,10 @@ from kanhe.features.visual.twins import twin_features
 
 CHANNELS = 8
 """Red, green and blue on white paper; then paper, two tints, grain and JPEG ghosts, magnified."""
+GRAIN = 6
 CONTEXT_FEATURES = len(Role) + 7
+ALONG = len(Role) + 3
+"""The context feature that runs from -0.5 to 0.5 along a segment."""
 MOST_COLUMNS = 960
 
 _PAPER = 215  # The level that paper is brought to.

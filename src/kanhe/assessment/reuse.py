@@ -1,0 +1,88 @@
+"""One document, or one business or person, under more than one merchant."""
+
+from collections.abc import Iterator
+from typing import Self
+
+import msgspec
+
+from kanhe.documents.findings import Rule
+from kanhe.documents.kinds import OTHER
+from kanhe.documents.picture_hash import distance
+from kanhe.features.examiner import Item
+
+DOCUMENT_REUSED = Rule(
+    "document_reused",
+    "high",
+    "Another merchant has submitted this document.",
+    "其他商户曾提交过同一份证件。",
+)
+NUMBER_REUSED = Rule(
+    "number_reused",
+    "high",
+    "Another merchant has submitted a document with this credit code or ID number.",
+    "其他商户曾提交过带有同一信用代码或证件号码的证件。",
+)
+FILE_REUSED = Rule(
+    "file_reused",
+    "low",
+    "Another merchant has submitted this picture, or one that looks the same.",
+    "其他商户曾提交过同一张或外观相同的图片。",
+)
+
+_DETAILS = ("name", "representative", "established", "birth_date", "valid_from", "valid_until")
+_BAND, _NEAR_BITS = 4, 16
+
+
+class Imprint(msgspec.Struct, frozen=True):
+    """What identifies a document. It goes by the text, which survives resizing and cropping, and
+    which differs between licences of one template where the picture hardly does."""
+
+    kind: str
+    content: str
+    picture: bytes
+    numbers: dict[str, str]
+    details: dict[str, str]
+
+    @classmethod
+    def of(cls, item: Item) -> Self:
+        transcript, document = item.transcript, item.transcript.document
+        details = {name: field.value for name in _DETAILS if (field := document.legible(name))}
+        content = f"{item.key}/{item.place}"
+        return cls(document.kind, content, transcript.picture_hash, document.numbers, details)
+
+    def marks(self) -> Iterator[str]:
+        """Any document that could match shares one of these."""
+        yield self.content
+        yield from self.numbers.values()
+        yield from self._pairs()
+        for start in range(0, len(self.picture), _BAND):
+            yield f"{start}/{self.picture[start : start + _BAND].hex()}"
+
+    def match(self, other: Self) -> Rule | None:
+        alike = self.kind == other.kind and distance(self.picture, other.picture) <= _NEAR_BITS
+        if OTHER in (self.kind, other.kind):  # Many honest merchants send the same blank form.
+            return FILE_REUSED if alike else None
+        agreed = sum(value == other.details.get(name) for name, value in self.details.items())
+        differing = len(self.details.keys() & other.details.keys()) - agreed
+        if set(self.numbers.values()) & set(other.numbers.values()):
+            same = self.kind == other.kind and (alike or differing < max(1, agreed))
+            return DOCUMENT_REUSED if same else NUMBER_REUSED
+        described = self.kind == other.kind and not set(self._pairs()).isdisjoint(other._pairs())
+        # With no number in common, it takes more: the number may have been misread, or edited.
+        if self.numbers.keys() & other.numbers.keys():
+            return (
+                DOCUMENT_REUSED if described and (alike or (agreed > 2 and not differing)) else None
+            )
+        found = described or self.content == other.content
+        pictured = alike and agreed and not differing and self.kind != "id_card_back"
+        return DOCUMENT_REUSED if found or pictured else None
+
+    def _pairs(self) -> Iterator[str]:
+        """A name with a date is one business or one person. A company's name is so by itself."""
+        details = self.details
+        date = details.get("established") or details.get("birth_date")
+        if self.kind == "business_licence" and details.get("name", "").endswith("公司"):
+            yield from [details["name"]] * (len(details["name"]) > 7)
+        for name in ("name", "representative"):
+            if date and name in details:
+                yield f"{details[name]}/{date}"

@@ -1,0 +1,1 @@
+"""The assessment API, its store, and the review console."""

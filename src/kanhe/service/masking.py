@@ -1,0 +1,39 @@
+"""Keeping ID numbers out of sight, in text and on the page."""
+
+import re
+
+from kanhe.documents.geometry import Box
+from kanhe.documents.transcript import Transcript
+
+SECRET_FIELDS = ("id_number", "document_number", "mrz")
+# Eighteen characters with a date of birth in them, or the fifteen of the first cards.
+_ID_NUMBER = re.compile(
+    r"(?<!\d)[1-8]\d{5}[ -]?"
+    r"(?:(?:19|20)\d\d[01]\d[0-3]\d[ -]?\d{3}[\dXx]|\d\d[01]\d[0-3]\d{4})(?!\d)"
+)
+
+
+def masked(text: str, field: str = "") -> str:
+    if field in SECRET_FIELDS:
+        return _hide(text)
+    return text if field == "registration_number" else _ID_NUMBER.sub(lambda m: _hide(m[0]), text)
+
+
+def hidden_boxes(transcript: Transcript) -> list[Box]:
+    """The fields, and any line that reads like an ID number, as on a page of unknown kind."""
+    fields = transcript.document.fields
+    boxes = [fields[name].box for name in SECRET_FIELDS if name in fields]
+    if transcript.document.kind == "business_licence":
+        return boxes
+    number = fields["document_number"].value if "document_number" in fields else None
+    return boxes + [
+        line.strip.box
+        for line in transcript.lines
+        if sum(map(str.isdigit, line.text)) >= 14
+        or "<<" in line.text
+        or (number and number in line.text)
+    ]
+
+
+def _hide(text: str) -> str:
+    return text[:2] + "•" * min(len(text) - 4, 14) + text[-2:] if len(text) > 6 else "•" * 6

@@ -1,0 +1,21 @@
+"""What the operator chooses when starting the service."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from kanhe.assessment.policy import Policy
+
+
+@dataclass(frozen=True)
+class Options:
+    model: Path | None = None
+    policy: Policy = field(default_factory=Policy)
+    workers: int | None = None
+    webhook: str | None = None
+    sample_share: float = 0.02
+    """Of accepted cases, which go to review all the same."""
+    retention_days: float | None = None
+    max_body: int = 64 << 20
+    max_queue: int = 1000
+    https: bool = False
+    """Whether browsers reach it over TLS, here or at a proxy."""

@@ -1,0 +1,65 @@
+"""The sealed parts of a case. They are stored as JSON, so a new field needs a default."""
+
+import datetime
+from typing import Literal
+
+import msgspec
+
+from kanhe.assessment.result import Assessment
+from kanhe.assessment.reuse import Imprint
+from kanhe.documents.findings import Language
+from kanhe.documents.geometry import Box
+from kanhe.documents.submission import Declared
+
+Outcome = Literal["genuine", "forged", "unsure"]
+Reason = Literal[
+    "text_edited",
+    "picture_edited",
+    "number_invalid",
+    "holder_mismatch",
+    "reused",
+    "not_original",
+    "other",
+]
+
+
+class File(msgspec.Struct, frozen=True):
+    name: str
+    content_key: str
+
+
+class Request(msgspec.Struct, frozen=True):
+    files: list[File]
+    as_of: datetime.date
+    submission: str | None = None
+    merchant: str | None = None
+    declared: Declared = Declared()
+    format: Literal[1] = 1
+
+
+class PagePlace(msgspec.Struct, frozen=True):
+    """Where a document is, and its fields on it, in the pixels of the upright page."""
+
+    file: int
+    page: int
+    turns: int
+    size: tuple[int, int]
+    fields: dict[str, Box]
+    hidden: list[Box]
+    """What shows an ID number."""
+
+
+class Result(msgspec.Struct, frozen=True):
+    assessments: dict[Language, Assessment]
+    places: list[PagePlace]
+    imprints: list[Imprint]
+    format: Literal[1] = 1
+
+
+class Verdict(msgspec.Struct, frozen=True):
+    outcome: Outcome
+    reasons: list[Reason] = []
+    forged_files: list[int] = []
+    """Empty if the reviewer did not say which."""
+    note: str = ""
+    format: Literal[1] = 1

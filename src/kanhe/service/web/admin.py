@@ -1,0 +1,82 @@
+"""The admin's pages: models, the export of verdicts, erasure and the audit trail."""
+
+from collections.abc import Callable
+
+from fastapi import APIRouter, HTTPException, Request, Response
+from fastapi.responses import StreamingResponse
+from starlette.datastructures import UploadFile
+
+from kanhe._base.errors import KanheError
+from kanhe.model.file import ModelFile
+from kanhe.service import erasure, exporting, models
+from kanhe.service.schema import cases, trail
+from kanhe.service.web.console import Cursor
+from kanhe.service.web.forms import text
+from kanhe.service.web.gate import ThisService
+from kanhe.service.web.pages import Admin, Form, go, page
+
+router = APIRouter(prefix="/console")
+_TRAIL_PAGE = 100
+
+
+@router.get("/models")
+def models_page(request: Request, service: ThisService, _: Admin) -> Response:
+    store = service.store
+    lineup = models.lineup(store)
+    cards = {
+        each: ModelFile.load(models.model_path(store, each)).card
+        for each in filter(None, (lineup.live, lineup.shadow))
+    }
+    return page(
+        request,
+        "models.html",
+        lineup=lineup,
+        cards=cards,
+        comparison=models.compare(store, lineup.shadow) if lineup.shadow else None,
+        labels=store.count(cases, cases.c.review == "decided", cases.c.verdict != "unsure"),
+    )
+
+
+@router.post("/models/shadow")
+def shadow(service: ThisService, user: Admin, form: Form) -> Response:
+    data = upload.file.read() if isinstance(upload := form.get("model"), UploadFile) else None
+    return _changed(lambda: models.shadow(service.store, data, user.name))
+
+
+@router.post("/models/promote")
+def promote(service: ThisService, user: Admin, _: Form) -> Response:
+    return _changed(lambda: models.promote(service.store, user.name))
+
+
+@router.post("/models/rollback")
+def roll_back(service: ThisService, user: Admin, _: Form) -> Response:
+    return _changed(lambda: models.roll_back(service.store, user.name))
+
+
+@router.post("/export")
+def export(service: ThisService, user: Admin, _: Form) -> Response:
+    name = {"Content-Disposition": 'attachment; filename="kanhe-verdicts.zip"'}
+    parts = exporting.export_as_zip(service.store, user.name)
+    return StreamingResponse(parts, headers=name, media_type="application/zip")
+
+
+@router.get("/trail")
+def audit_trail(request: Request, service: ThisService, _: Admin, after: Cursor = 0) -> Response:
+    query = trail.select().where(trail.c.id < (after or 2**31 - 1)).order_by(trail.c.id.desc())
+    rows = service.store.rows(query.limit(_TRAIL_PAGE))
+    return page(request, "trail.html", entries=rows, more=len(rows) == _TRAIL_PAGE)
+
+
+@router.post("/erase")
+def erase(service: ThisService, user: Admin, form: Form) -> Response:
+    if not erasure.erase_merchant(service.store, text(form, "merchant") or "", user.name):
+        raise HTTPException(404, "no_such_merchant")
+    return go("/console/trail")
+
+
+def _changed(change: Callable[[], None]) -> Response:
+    try:
+        change()
+    except KanheError as error:
+        raise HTTPException(422, str(error)) from None
+    return go("/console/models")

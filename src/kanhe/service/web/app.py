@@ -1,0 +1,51 @@
+"""The web application."""
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.staticfiles import StaticFiles
+from starlette.exceptions import HTTPException
+
+from kanhe.service.running import Service
+from kanhe.service.web import admin, api, console, login
+from kanhe.service.web.admission import Admission
+from kanhe.service.web.gate import Gate
+from kanhe.service.web.metrics import Metrics
+from kanhe.service.web.openapi import specification
+from kanhe.service.web.pages import page
+from kanhe.service.web.problems import as_json, problem
+
+CONSOLE = (login.router, console.router, admin.router)
+
+
+def create_app(service: Service) -> FastAPI:
+    # FastAPI's own documentation pages load their scripts from a CDN.
+    app = FastAPI(openapi_url=None, lifespan=service.running, redirect_slashes=False)
+    app.state.service, app.state.metrics = service, Metrics(service.store)
+    app.state.admission = Admission(service.cores, service.options.max_body)
+    app.include_router(api.router)
+    described = specification(app)
+    for router in CONSOLE:
+        app.include_router(router)
+    app.mount("/static", StaticFiles(packages=[("kanhe.service.web", "static")]))
+    app.add_middleware(Gate, service=service, metrics=app.state.metrics)
+
+    @app.get("/openapi.json")
+    async def openapi() -> Response:
+        return as_json(described)
+
+    @app.get("/docs")
+    async def docs(request: Request) -> Response:
+        return page(request, "docs.html", api=described)
+
+    @app.exception_handler(HTTPException)
+    async def refused(request: Request, error: HTTPException) -> Response:
+        if request.url.path.startswith("/console"):
+            return page(request, "error.html", error.status_code, error=error)
+        return problem(error.status_code, error.detail, dict(error.headers or {}))
+
+    @app.exception_handler(RequestValidationError)
+    async def invalid(request: Request, error: RequestValidationError) -> Response:
+        causes = (f"{each['loc'][-1]}: {each['msg']}" for each in error.errors())
+        return await refused(request, HTTPException(422, "; ".join(causes)))
+
+    return app
