@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: demo test lint test-install test-image
+.PHONY: demo test lint test-slow test-install test-image
 .PHONY: bench-assess bench-reading bench-federation bench-masking
 
 $(READY): pyproject.toml constraints.txt
@@ -22,6 +22,11 @@ lint: $(READY)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
+
+# Slow: training that must learn, crashes of the service, fuzzing, and a Dask cluster.
+test-slow: $(READY)
+	$(BIN)/pytest --numprocesses 2 --dist loadfile tests/cli/check_*.py tests/features/check_*.py \
+		tests/service/check_*.py tests/training/check_*.py
 
 # Slow: builds a wheel, and installs it and the last commit into new environments.
 test-install: $(READY)

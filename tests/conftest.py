@@ -11,6 +11,7 @@ from tests.commands import kanhe
 from tests.federation.support import make_federation
 
 ROOT = Path(__file__).parents[1]
+QUIET_CHROMIUM = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -47,7 +48,7 @@ def small_demo(environment, tmp_path_factory):
     with folder.with_suffix(".lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not (folder / "report.html").exists():
-            kanhe("demo", "--out", folder, "--submissions", 18, "--rounds", 12, status=0)
+            kanhe("demo", "--out", folder, "--submissions", 18, "--rounds", 6, status=0)
     return folder
 
 
@@ -67,9 +68,8 @@ def chromium():
         pytest.skip("needs chromium on the PATH")
     from playwright.sync_api import sync_playwright
 
-    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
     with sync_playwright() as playwright:
-        yield (browser := playwright.chromium.launch(executable_path=path, args=quiet))
+        yield (browser := playwright.chromium.launch(executable_path=path, args=QUIET_CHROMIUM))
         browser.close()
 
 

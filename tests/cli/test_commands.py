@@ -133,9 +133,11 @@ def test_an_interrupted_simulation_leaves_no_child_and_resumes(
     cache = home() / "cache"
     monkeypatch.setenv("KANHE_HOME", str(tmp_path_factory.mktemp("home")))
     (home() / "cache").symlink_to(cache)
+    rows = [f"{each.id},{each.uploads[0].path},0" for each in library.read_manifest(manifests[0])]
+    (few := home() / "few.csv").write_text("\n".join(["submission,file,label", *rows[:2]]))
     arguments = [
         "simulate",
-        *manifests[1:],
+        *(few, few),
         "--out",
         tmp_path / "m",
         "--rounds",

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import os
 import socket
 import time
 import zipfile
@@ -15,8 +16,8 @@ from alembic.migration import MigrationContext
 from PIL import Image
 
 import kanhe
-from kanhe.service import accounts, erasure, rotation, schema
-from kanhe.service.cases import StoredCase, merchant_hash
+from kanhe.service import accounts, erasure, records, rotation, schema
+from kanhe.service.cases import StoredCase, accept, file_path, merchant_hash
 from kanhe.service.store import Store
 from kanhe.service.web import api
 from kanhe.service.web.app import CONSOLE
@@ -265,7 +266,7 @@ def test_a_formula_stays_text_in_the_export(server, files):
 
 
 def test_rotation_under_load_keeps_every_case_and_drops_the_old_key(server, tmp_path):
-    keys, url = server.home / "service/keys.json", server.environment["KANHE_DATABASE_URL"] or None
+    keys, url = server.store.key_file, server.environment["KANHE_DATABASE_URL"] or None
     (tmp_path / "old.json").write_bytes(keys.read_bytes())
     with ThreadPoolExecutor(4) as threads:
         sent = [threads.submit(server.submit, NOT_A_PICTURE) for _ in range(20)]
@@ -309,6 +310,27 @@ def test_nothing_is_stored_in_the_clear_and_erasure_leaves_nothing(server, files
     assert not [*server.home.rglob(f"{answer['id']}*"), *server.home.glob("cache/*/*/*")]
     left = server.stored_bytes()
     assert row.wrapped_key not in left and merchant_hash(server.store, "gone-merchant") not in left
+
+
+def test_a_key_in_use_cannot_be_dropped(server):
+    server.submit(NOT_A_PICTURE)
+    with pytest.raises(sql.exc.IntegrityError):
+        server.store.rows(schema.master_keys.delete())
+
+
+def test_only_this_database_s_old_orphans_are_swept(server, tmp_path):
+    other = Store(server.store.folder, f"sqlite:///{tmp_path}/other")
+    request = records.Request([records.File("a", "")], forms.TODAY)
+    kept = file_path(other, token := accept(other, request, [b"a"], "test", None).token, 0)
+    old, new = (kept.with_stem(token[:2] + each) for each in "ab")
+    for path in (old, new):
+        path.touch()
+    for path in server.store.folder.glob("files-*/*/*"):
+        os.utime(path, (0, 0) if path != new else None)
+    before = set(server.store.folder.glob("files-*/*/*"))
+    for store in (other, server.store):
+        erasure.sweep_some_orphans(store)
+    assert before - set(server.store.folder.glob("files-*/*/*")) == {old}
 
 
 def test_retention_erases_only_what_is_older(server):

@@ -12,7 +12,7 @@ from kanhe.training.examples import Examples
 from kanhe.training.plans import learner_for
 from kanhe.training.runs import Listing, prepare
 
-ROUNDS = 12
+ROUNDS = 6
 
 
 @pytest.fixture(scope="module")

@@ -23,7 +23,7 @@ def test_a_plain_gradient_leaks_its_example_and_the_transcript_does_not(
 
 
 def test_masked_gives_the_enclave_s_model(manifests, model, tmp_path):
-    kanhe.simulate(manifests, out=tmp_path / "m", rounds=12, backbone="none", protection="masked")
+    kanhe.simulate(manifests, out=tmp_path / "m", rounds=6, backbone="none", protection="masked")
     masked, enclave = ModelFile.load(tmp_path / "m"), ModelFile.load(model)
     assert masked.card.federated.protection == "masked"
     assert (

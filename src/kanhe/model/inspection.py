@@ -73,7 +73,7 @@ def _suspects(sight: Sight, logits: np.ndarray) -> Iterator[Suspect]:
 def _picture_grain(traces: Traces) -> list[float]:
     """The grain and the edges inside a seal or a portrait, against those elsewhere. Pictures are
     few, so the detector gets little practice on them."""
-    picture = traces.columns[:, list(PICTURES)].any(1)
+    picture = traces.columns[:, list(PICTURES)].sum(1) > 0
     inside = picture & (np.abs(traces.columns[:, ALONG]) < 0.35)
     if picture.all() or not inside.any():
         return [0, 0]

@@ -63,7 +63,7 @@ def find(store: Store, *conditions: sql.ColumnElement[bool]) -> StoredCase | Non
 
 
 def file_path(store: Store, token: str, number: int | str) -> Path:
-    return store.folder / "files" / token[:2] / f"{token}.{number}"
+    return store.files / token[:2] / f"{token}.{number}"
 
 
 def accept(
@@ -96,7 +96,8 @@ def _insert(
     token, seal, now = secrets.token_hex(16), Seal(new_key()), time.time()
     paths = [file_path(store, token, number) for number in range(len(contents))]
     if not (shard := paths[0].parent).exists():
-        sync_directory(private_directory(shard).parent)
+        for parent in private_directory(shard).parents[:2]:
+            sync_directory(parent)
     try:
         for number, (path, data) in enumerate(zip(paths, contents, strict=True)):
             write_file(path, seal.close(data, str(number)))

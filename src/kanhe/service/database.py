@@ -9,7 +9,8 @@ import alembic.config
 import alembic.util
 import sqlalchemy as sql
 from sqlalchemy.dialects import postgresql, sqlite
-from sqlalchemy.exc import ArgumentError, DBAPIError
+from sqlalchemy.engine import ExceptionContext
+from sqlalchemy.exc import ArgumentError, DBAPIError, IntegrityError
 
 from kanhe._base.errors import KanheError, UsageError
 
@@ -71,7 +72,16 @@ def _engine(url: str) -> sql.Engine:
     if socket_folder := query.pop("host", None):
         query["unix_sock"] = f"{socket_folder}/.s.PGSQL.{query.pop('port', parsed.port or 5432)}"
     parsed = parsed.set(drivername="postgresql+pg8000", query=query)
-    return sql.create_engine(parsed, connect_args=arguments, pool_pre_ping=True, **options)
+    engine = sql.create_engine(parsed, connect_args=arguments, pool_pre_ping=True, **options)
+    sql.event.listen(engine, "handle_error", _name_conflicts)
+    return engine
+
+
+def _name_conflicts(context: ExceptionContext) -> None:
+    """To pg8000, a broken foreign key is a programming error."""
+    details = next(iter(context.original_exception.args), None)
+    if isinstance(details, dict) and details.get("C") == "23503":
+        raise IntegrityError(context.statement, None, context.original_exception)
 
 
 def _tls(mode: str, roots: object) -> object:

@@ -6,7 +6,6 @@ import time
 
 import sqlalchemy as sql
 
-from kanhe._base.files import PARTIAL_SUFFIX
 from kanhe.features.cache import forget
 from kanhe.service.cases import StoredCase, file_path, merchant_hash
 from kanhe.service.database import lock
@@ -30,15 +29,11 @@ def erase_older_than(store: Store, days: float) -> int:
 
 def sweep_some_orphans(store: Store) -> None:
     """A crash can leave a file whose case was never stored, or is gone. Its key is gone with it."""
-    for shard in random.sample(shards := list(store.folder.glob("files/*")), min(8, len(shards))):
-        tokens = sql.select(cases.c.token).where(
-            cases.c.token.between(shard.name, f"{shard.name}g")
-        )
-        known = {row.token for row in store.rows(tokens)}
+    for shard in random.sample(shards := list(store.files.glob("*")), min(1, len(shards))):
         for path in shard.iterdir():
             with contextlib.suppress(FileNotFoundError):
-                stray = path.suffix == PARTIAL_SUFFIX or path.stem not in known
-                if stray and path.stat().st_mtime < time.time() - _ORPHAN_SECONDS:
+                old = path.stat().st_mtime < time.time() - _ORPHAN_SECONDS
+                if old and not store.count(cases, cases.c.token == path.stem):
                     path.unlink()
 
 

@@ -18,6 +18,7 @@ _NONCE = 12
 
 class _Stored(msgspec.Struct):
     format: Literal[1]
+    database: str
     index: bytes
     webhook: bytes
     masters: dict[int, bytes]
@@ -41,11 +42,13 @@ class Seal:
 
 
 class Keyring:
-    def __init__(self, path: Path, *, create: bool) -> None:
+    def __init__(self, path: Path, database: str, *, create: bool) -> None:
         self._path = path
         if create and not path.exists():
-            self._save(_Stored(1, new_key(), new_key(), {1: new_key()}))
+            self._save(_Stored(1, database, new_key(), new_key(), {1: new_key()}))
         self._stored = self._load()
+        if self._stored.database != database:
+            raise KanheError(f"{path} holds the keys of another database")
 
     @property
     def webhook_key(self) -> bytes:

@@ -1,12 +1,12 @@
 """All that the service keeps: the database, the keys, and the files."""
 
+import secrets
 import time
 from pathlib import Path
 from typing import Any, Self
 
 import sqlalchemy as sql
 
-from kanhe._base.errors import KanheError
 from kanhe._base.paths import home, private_directory
 from kanhe.service import schema
 from kanhe.service.database import insert, lock, open_database
@@ -23,16 +23,21 @@ class Store:
     ) -> None:
         self.folder = private_directory(folder or home() / "service")
         self.database = open_database(database, self.folder)
+        # Keys and files go by the database's id, so that pointing the service at another database
+        # can never sweep away this one's files, or rotate away its keys.
         with self.database.begin() as connection:
             lock(connection)
-            known = setting(connection, "keys")
-            self.keys = Keyring(keys := keys or self.folder / "keys.json", create=not known)
-            ours = self.keys.hash("keys", "").hex()
-            if not known:
-                set_setting(connection, "keys", ours)
+            set_setting(connection, "id", own := setting(connection, "id") or secrets.token_hex(6))
+        self.files, self.key_file = (
+            self.folder / f"files-{own}",
+            keys or self.folder / f"keys-{own}.json",
+        )
+        with self.database.begin() as connection:
+            lock(connection)
+            new = connection.scalar(sql.select(schema.master_keys.c.id)) is None
+            self.keys = Keyring(self.key_file, own, create=new)
+            if new:
                 connection.execute(schema.master_keys.insert().values(id=self.keys.newest))
-            elif known != ours:
-                raise KanheError(f"{keys} holds other keys than this database was made with")
 
     def rows(self, query: sql.Executable) -> list[Row]:
         """Runs `query` in a transaction of its own."""

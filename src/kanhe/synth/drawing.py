@@ -83,7 +83,7 @@ def card_front(person: Person) -> Form:
 
 def card_back(person: Person) -> Form:
     form = _blank((760, 480), _CARD, 28)
-    form.write(230, 120, "居民身份证", 60)
+    form.write(230, 120, "居民身份证", 60, BLUE_INK)
     issued = person.card_issued
     age = age_on(person.born, issued)
     end = "长期" if age >= 46 else f"{years_after(issued, 20 if age >= 26 else 10):%Y.%m.%d}"
@@ -113,7 +113,8 @@ def portrait(looks: int) -> Image.Image:
 
     picture = Image.new("RGBA", (400, 500), colour(195, 230))
     pen, cheek = ImageDraw.Draw(picture), chance.randint(85, 115)
-    pen.ellipse((30, 350, 370, 700), colour(40, 170))
+    shirt = tuple(chance.sample((50, 110, 170), 3))
+    pen.ellipse((30, 350, 370, 700), shirt)
     pen.ellipse((190 - cheek, 50, 210 + cheek, 300), colour(25, 90))
     pen.ellipse((200 - cheek, chance.randint(90, 130), 200 + cheek, 370), colour(165, 215))
     for x in (155, 245):

@@ -74,7 +74,8 @@ class CaseView:
                 if each.kind in kinds and field in each.fields
             }
             if what == "code":
-                agrees = tidy_code(declared) in read
+                if agrees := (code := tidy_code(declared)) in read:
+                    read = {code: read[code]}
             else:
                 agrees = best_likeness(typed(declared), map(typed, read)) == "same"
             shown = [self.show(value, field) for value, field in read.items()]

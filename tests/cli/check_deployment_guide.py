@@ -1,4 +1,4 @@
-"""The commands of docs/deploying.md, run as they stand."""
+"""The commands of docs/deploying.md, run as they stand. Only `make test-slow` runs it."""
 
 import contextlib
 import json

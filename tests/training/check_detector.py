@@ -1,4 +1,7 @@
-"""A platform that knows no forgery still gets a model that finds edits."""
+"""A platform that knows no forgery still gets a model that finds edits.
+
+It has to learn, which takes a minute, so only `make test-slow` runs it.
+"""
 
 import io
 
@@ -68,16 +71,3 @@ def test_with_every_label_0_it_points_at_a_retyped_name(genuine_only, tmp_path):
 def test_without_practice_there_is_nothing_to_learn(genuine_only, tmp_path):
     with pytest.raises(kanhe.KanheError, match="practice edits are off"):
         kanhe.train(genuine_only, out=tmp_path / "m", practice=False, backbone="none")
-
-
-def test_new_features_do_not_read_a_file_again(manifests, model, tmp_path, monkeypatch):
-    file = manifests[0].parent / "files/00001-business_licence.jpg"
-    monkeypatch.setenv("KANHE_HOME", str(tmp_path / "home"))
-    first = kanhe.assess(file, model=model)
-    monkeypatch.setattr("kanhe.features.cache.FEATURE_VERSION", 99)
-    (tmp_path / "sitecustomize.py").write_text(
-        "import kanhe.documents.ocr.runtime as runtime\nruntime.Network.__init__ = None"
-    )
-    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
-    assert kanhe.assess(file, model=model) == first and list(home().glob("cache/features-99*"))
-    assert "crashed" in kanhe.assess(file.with_name("00002-business_licence.jpg")).error

@@ -1,0 +1,215 @@
+"""The service: throughput against the command line, overload, a large store, and reuse."""
+
+import argparse
+import json
+import os
+import random
+import statistics
+import tempfile
+import time
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import psutil
+import sqlalchemy as sql
+from PIL import Image
+
+from benchmarks import realdata
+from benchmarks.assess import KANHE, manifest_of, small_model, timed
+from kanhe.service import reuse_index, schema
+from kanhe.service.cases import find, merchant_hash
+from tests.service import postgres
+from tests.service.server import Server
+
+REUSE = {"document_reused", "number_reused", "file_reused"}
+
+
+def show(name, **figures):
+    print(json.dumps({name: figures}), flush=True)
+
+
+def megabytes(server):
+    process = psutil.Process(server.process.pid)
+    return sum(each.memory_info().rss for each in [process, *process.children()]) >> 20
+
+
+def codes(answer):
+    return {each["code"] for document in answer["documents"] for each in document["findings"]}
+
+
+def throughput(folder, model):
+    """Both from a cold start. Then ten times that rate, from clients that do not slow down."""
+    files = [row["path"].resolve() for row in realdata.licences()]
+    manifest = manifest_of(files, folder / "all.csv")
+    command_line = timed([*KANHE, "assess", "--manifest", manifest, "--model", model, "--json"])
+    server, began = Server(folder / "busy", "--model", model), time.perf_counter()
+    with server, ThreadPoolExecutor(100) as threads:
+        with ThreadPoolExecutor(8) as clients:
+            answers = list(clients.map(lambda each: server.submit(each, merchant=each.name), files))
+        http = time.perf_counter() - began
+        assert all(each.status_code == 200 for each in answers)
+        rates = {"cli": round(len(files) / command_line, 2), "http": round(len(files) / http, 2)}
+        show("files a second", **rates, share=round(command_line / http, 3))
+
+        def send(number):
+            began = time.perf_counter()
+            status = server.submit(files[number % len(files)], merchant=str(number)).status_code
+            return status, time.perf_counter() - began
+
+        pause, began, sent, memory = (
+            http / len(files) / 10,
+            time.perf_counter(),
+            [],
+            [megabytes(server)],
+        )
+        for number in range(round(40 / pause)):
+            time.sleep(max(0, began + number * pause - time.perf_counter()))
+            sent.append(threads.submit(send, number))
+            if number % round(10 / pause) == round(10 / pause) - 1:
+                memory.append(megabytes(server))
+        results = [each.result() for each in sent]
+        refused = [seconds for status, seconds in results if status == 429]
+        show(
+            "ten times the load, 40 s",
+            statuses=Counter(status for status, _ in results),
+            median_ms_for_429=round(1000 * statistics.median(refused), 1),
+            megabytes_every_10_s=memory,
+        )
+
+
+def copies(path, chance):
+    picture = realdata.picture_of(path)
+    width, height = picture.size
+    scale = chance.uniform(0.6, 0.9)
+    smaller = picture.resize((round(scale * width), round(scale * height)), Image.LANCZOS)
+    left, top, right, bottom = (chance.uniform(0.01, 0.05) for _ in range(4))
+    cropped = picture.crop((left * width, top * height, (1 - right) * width, (1 - bottom) * height))
+    for name, each in (("resized", smaller), ("cropped", cropped)):
+        yield name, realdata.encoded(each, "JPEG", quality=chance.randint(60, 85))
+
+
+def reuse(folder):
+    """Each copy is erased after its look-up, so that it can match only the original."""
+    rows = realdata.licences()
+    with Server(folder / "reuse") as server, ThreadPoolExecutor(4) as clients:
+
+        def try_copies(row):
+            found = {}
+            for name, data in copies(row["path"], random.Random(row["file"])):
+                answer = server.submit(("copy.jpg", data), merchant=f"thief {row['file']}").json()
+                found[name] = REUSE & codes(answer)
+                server.api.delete(f"/v1/assessments/{answer['id']}")
+            return found
+
+        first = list(
+            clients.map(lambda r: server.submit(r["path"], merchant=r["file"]).json(), rows)
+        )
+        matched = [
+            row["file"] for row, each in zip(rows, first, strict=True) if REUSE & codes(each)
+        ]
+        found = list(clients.map(try_copies, rows))
+        show(
+            "reuse",
+            licences=len(rows),
+            matched_among_originals=matched,
+            **{
+                name: Counter(min(each[name], default="missed") for each in found)
+                for name in found[0]
+            },
+        )
+
+
+def fill(server, count, marks_each):
+    """Filler cases with random marks, 5% of them waiting for review below the real ones. They have
+    no sealed result, so their rows are smaller than real ones."""
+    store, c = server.store, schema.cases.c
+    numbers = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < {})"
+    on_sqlite = store.database.dialect.name == "sqlite"
+    anything = "random()" if on_sqlite else "((random() - 0.5) * 1.8e19)::bigint"
+    (row,) = store.rows(schema.cases.select().order_by(c.id).limit(1))
+    with store.database.begin() as connection:
+        if on_sqlite:
+            connection.exec_driver_sql("PRAGMA cache_size=-2000000")
+        copies = (
+            f"{numbers.format(count)} INSERT INTO cases (token, created, key_id, wrapped_key, "
+            "sealed_request, fingerprint, decision, risk, tags, review, priority, sampled) "
+            "SELECT 'filler' || i, created - i, key_id, wrapped_key, sealed_request, fingerprint, "
+            "'review', 0.1, tags, CASE WHEN i % 20 = 0 THEN 'pending' END, -i, sampled "
+            "FROM n, cases WHERE id = :id"
+        )
+        connection.execute(sql.text(copies), {"id": row.id})
+        if not on_sqlite:  # Checking each row's case would be most of the time.
+            connection.exec_driver_sql("SET LOCAL session_replication_role = replica")
+        (index,) = schema.marks.indexes
+        index.drop(connection)
+        connection.execute(
+            sql.text(
+                f"{numbers.format(marks_each)} INSERT INTO marks SELECT {anything} AS mark, id, id "
+                "FROM n, cases WHERE token LIKE 'filler%' ORDER BY mark"
+            )
+        )
+        index.create(connection)
+    store.rows(sql.text("ANALYZE" if not on_sqlite else "PRAGMA wal_checkpoint(TRUNCATE)"))
+
+
+def scale(folder, database, count=1_000_000):
+    rows = sorted(realdata.licences(), key=lambda row: row["path"].stat().st_size)[:13]
+    with Server(folder, database=database) as server, ThreadPoolExecutor(4) as clients:
+        sent = [(row["path"], f"{row['file']} {thief}") for thief in range(5) for row in rows]
+        answers = list(
+            clients.map(lambda each: server.submit(each[0], merchant=each[1]).json(), sent)
+        )
+        stored = [find(server.store, schema.cases.c.token == each["id"]) for each in answers[:13]]
+        imprints = [each.result.imprints[0] for each in stored]
+        fill(server, count, max(len(set(each.marks())) for each in imprints))
+        real = schema.cases.update().where(schema.cases.c.id < 100)
+        server.store.rows(
+            real.where(schema.cases.c.sealed_result.is_not(None)).values(review="pending")
+        )
+        console, merchant = server.console("ann"), merchant_hash(server.store, "new")
+
+        def milliseconds(actions):
+            seconds = []
+            for action in actions:
+                began = time.perf_counter()
+                assert action()
+                seconds.append(time.perf_counter() - began)
+            return [round(1000 * each(seconds), 1) for each in (statistics.median, max)]
+
+        def look_up(imprint):
+            with server.store.database.connect() as connection:
+                return reuse_index.matches(connection, server.store, merchant, imprint)
+
+        def page(query):
+            return milliseconds([lambda: console.get(f"/console?{query}").is_success] * 13)
+
+        show(
+            f"{count:,} documents in {server.store.database.dialect.name}: median and worst ms",
+            marks=server.store.count(schema.marks),
+            reuse=milliseconds([lambda each=each: look_up(each) for each in imprints]),
+            queue=page(""),
+            queue_with_a_rare_filter=page("finding=expired&kind=passport"),
+        )
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", default=["throughput", "reuse", "sqlite", "postgresql"])
+    parser.add_argument("--model", type=Path, help="by default, one is trained for two rounds")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        os.environ["KANHE_HOME"] = str((folder := Path(scratch)) / "home")
+        if "throughput" in options.parts:
+            throughput(folder, options.model or small_model(folder))
+        if "reuse" in options.parts:
+            reuse(folder)
+        if "sqlite" in options.parts:
+            scale(folder / "sqlite", None)
+        if "postgresql" in options.parts:
+            with postgres.running() as new_database:
+                scale(folder / "postgresql", new_database())
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,36 @@
+"""Which pairs of documents are reuse."""
+
+import pytest
+
+from kanhe.assessment.reuse import Imprint
+
+FACTS = {"name": "示例市恒信商贸有限公司", "established": "2018-05-21", "representative": "李明华"}
+ANOTHER = {"name": "示例市永泰食品有限公司", "established": "2018-05-21", "representative": "王芳"}
+SAME_LOOK, OTHER_LOOK = bytes(31) + b"\7", b"\xff" * 32
+
+
+def imprint(code, details, picture, kind="business_licence"):
+    return Imprint(
+        kind, f"{code}{details}{picture}", picture, {"credit_code": code} if code else {}, details
+    )
+
+
+@pytest.mark.parametrize(
+    ("other", "expected"),
+    [
+        (imprint("A", FACTS, OTHER_LOOK), "document_reused"),
+        (imprint(None, {"name": FACTS["name"]}, OTHER_LOOK), "document_reused"),
+        (imprint("B", FACTS, SAME_LOOK), "document_reused"),
+        (imprint("A", ANOTHER, OTHER_LOOK), "number_reused"),
+        (imprint("A", FACTS, OTHER_LOOK, "food_licence"), "number_reused"),
+        (imprint("B", ANOTHER, SAME_LOOK), None),
+        (imprint(None, ANOTHER, SAME_LOOK), None),
+        (imprint(None, {}, SAME_LOOK), None),
+        (imprint(None, {}, SAME_LOOK, "other"), None),
+    ],
+)
+def test_a_template_alone_is_no_match_and_every_match_shares_a_mark(other, expected):
+    first = imprint("A", FACTS, bytes(32))
+    for one, two in ((first, other), (other, first)):
+        assert getattr(one.match(two), "code", None) == expected
+    assert not expected or set(first.marks()) & set(other.marks())
