@@ -15,7 +15,7 @@ demo: $(READY)
 	$(BIN)/kanhe demo
 
 test: lint
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	$(BIN)/pytest --numprocesses 2 --dist loadfile -m "not slow"
 
 lint: $(READY)
 	$(BIN)/ruff check .
@@ -23,10 +23,9 @@ lint: $(READY)
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
 
-# Slow: training that must learn, crashes of the service, fuzzing, and a Dask cluster.
+# Slow: longer trainings, random crashes, fuzzing, and a Dask cluster.
 test-slow: $(READY)
-	$(BIN)/pytest --numprocesses 2 --dist loadfile tests/cli/check_*.py tests/features/check_*.py \
-		tests/service/check_*.py tests/training/check_*.py
+	$(BIN)/pytest --numprocesses 2 --dist loadfile -m slow
 
 # Slow: builds a wheel, and installs it and the last commit into new environments.
 test-install: $(READY)

@@ -64,7 +64,7 @@ def main():
         folder = Path(scratch)
         if options.data is None:
             os.environ["KANHE_HOME"] = str(folder / "home")
-            kanhe.synthesise(folder / "data", submissions=300, seed=105)
+            kanhe.synthesise(folder / "data")
         manifests = sorted((data := options.data or folder / "data").glob("party-*/manifest.csv"))
 
         others = kanhe.synthesise(folder / "others", parties=1, submissions=30, seed=106).parties[0]

@@ -33,9 +33,16 @@ NAME = "示例市恒信商贸有限公司"
 ID_NUMBER = id_number("44999919880316123")
 
 
+def blank(size, paper):
+    """With a band of colour, which a photocopy would lack."""
+    picture = Image.new("RGB", size, paper)
+    picture.paste((255, 224, 244), (size[0] // 3, 0, size[0] // 3 + 40, size[1]))
+    return Form(picture)
+
+
 def sheet_of(size, title, rows, indent, top=190, pitch=62, left=70):
     """A value that is a tuple is wrapped over lines."""
-    form = Form(Image.new("RGB", size, (240, 236, 224)))
+    form = blank(size, (240, 236, 224))
     form.write(size[0] // 2 - 32 * len(title), 85, title, 64)
     y = top
     for label, value in rows.items():
@@ -106,7 +113,7 @@ def card_back(term="2020.03.16-2040.03.16", title="居民身份证"):
 
 
 def travel_document(*lines):
-    form = Form(Image.new("RGB", (22 * len(lines[0]) + 100, 620), (235, 238, 240)))
+    form = blank((22 * len(lines[0]) + 100, 620), (235, 238, 240))
     form.write(60, 60, "SPECIMEN TRAVEL DOCUMENT", 34)
     for row, line in enumerate(lines):
         for place, character in enumerate(line):

@@ -49,8 +49,7 @@ def assessor():
 
 
 def codes(assessment):
-    """The drawn forms have no colour."""
-    return [finding.code for finding in assessment.all_findings if finding.code != "photocopy"]
+    return [finding.code for finding in assessment.all_findings]
 
 
 @pytest.mark.parametrize(

@@ -57,14 +57,8 @@ def test_a_bad_row_does_not_end_a_batch(picture, tmp_path):
 
 def test_train_then_evaluate(manifests, small_demo, tmp_path):
     kanhe(
-        "train",
-        manifests[0],
-        "--out",
-        tmp_path / "new/alone.kanhe",
-        "--rounds",
-        3,
-        "--backbone",
-        "none",
+        *("train", manifests[0], "--out", tmp_path / "new/alone.kanhe", "--rounds", 3),
+        *("--from", small_demo / "model.kanhe", "--detector-rounds", 0),
     )
     arguments = (
         "evaluate",
@@ -127,6 +121,7 @@ def test_bad_input_gets_one_clear_message(
 
 
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
+@pytest.mark.slow
 def test_an_interrupted_simulation_leaves_no_child_and_resumes(
     manifests, tmp_path, tmp_path_factory, monkeypatch, ending
 ):

@@ -23,6 +23,7 @@ SLOW = {"plan": make_plan(rounds=70), "each": {"pause": 0.03}}
 
 
 @pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.slow
 def test_random_kills_give_the_model_of_an_undisturbed_run(tmp_path, shape):
     reference = Reference(tmp_path, shape)
     assert sum(len(reference.disturbed(seed)) for seed in range(3)) >= 3
@@ -53,6 +54,7 @@ def test_a_party_that_cannot_reproduce_its_gradient_stops(federation):
     eventually(lambda: "party-2" in status_of(run, "party-3").detail)
 
 
+@pytest.mark.slow
 def test_a_straggler_is_left_behind_and_catches_up_by_replay(federation):
     # It dies while computing. Had it been proposed as a member, the round would rightly wait.
     dying = {3: {"dies_at": 3}}

@@ -63,7 +63,7 @@ class Merchants:
 
 def release(parts, size, seed=b"s", quorum=3, rate=1.0):
     mechanism = Mechanism(Privacy(1, 1e-5, rate, 2.0, 3.0, 5.0, 10.0), Merchants(parts), quorum)
-    vector, tally = mechanism.gradient(weights := np.zeros(size, np.float32), 0, seed)
+    vector, tally = mechanism.gradient(weights := np.zeros(size, np.float32), 0, seed, slice(size))
     assert (tally.weight, tally.loss, tally.validation_weight) == (1, 0, 0)
     return vector * 10, np.array(mechanism.statistics(weights, size, seed).statistics)
 
@@ -99,6 +99,7 @@ def test_merchants_are_sampled_independently():
     "options",
     [{}, {"protection": "masked", "aggregation": Aggregation(clip_norm=99.0, max_weight=1.0)}],
 )
+@pytest.mark.slow
 def test_a_crash_neither_resets_nor_spends_the_budget_twice(federation, options):
     run = federation(plan=private(make_plan(50, 30)), each={"pause": 0.015}, **options)
     run.start_all()

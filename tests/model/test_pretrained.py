@@ -93,7 +93,9 @@ def test_folding_batch_norm_changes_nothing():
 
 def test_training_downloads_the_one_file_once_and_the_model_records_it(hub, manifests, tmp_path):
     environment, asked = hub
-    train = ("train", manifests[2], "--out", tmp_path / "m", "--rounds", 2)
+    file = manifests[0].parent / "files/00001-business_licence.jpg"
+    (manifest := tmp_path / "m.csv").write_text(f"submission,file,label\ns1,{file},0")
+    train = ("train", manifest, "--out", tmp_path / "m", "--rounds", 2)
     assert "downloading" in commands.kanhe(*train, env=environment).stderr
     assert set(asked) == {"/timm/resnet18.a1_in1k/resolve/main/model.safetensors"}
     settings = ModelFile.load(tmp_path / "m").card.plan.model.settings

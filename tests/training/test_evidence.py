@@ -66,6 +66,7 @@ def test_an_existing_score_and_breakdowns(small_demo, model, tmp_path):
             kanhe.evaluate(manifest, model=model, existing_score=column)
 
 
+@pytest.mark.slow
 def test_a_calibrated_model_reviews_what_its_budget_allows(small_demo, model, tmp_path):
     test, out = small_demo / "data/test/manifest.csv", tmp_path / "local"
     genuine = [each for each in kanhe.read_manifest(test) if not each.label]

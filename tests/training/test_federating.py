@@ -6,7 +6,7 @@ import pytest
 
 import kanhe
 from kanhe._base.errors import InputError
-from kanhe.federation.course import train_alone
+from kanhe.federation.course import Course
 from kanhe.model.file import ModelFile
 from kanhe.training.examples import Examples
 from kanhe.training.plans import learner_for
@@ -30,13 +30,19 @@ def test_equals_pooled_training_on_the_same_batches(federated, manifests):
     pooled = learner_for(plan, Examples())
     pooled.stock.drills = lambda *how: [each for p in parties for each in p.stock.drills(*how)]
     pooled.batches.at = lambda step: [each for p in parties for each in p.batches.at(step)]
-    initial = {name: each.copy() for name, each in pooled.tensors(pooled.initial_weights()).items()}
-    expected = pooled.tensors(train_alone(plan, pooled).weights)
-    for name, tensor in ModelFile.load(federated / "model").tensors.items():
-        if not name.endswith("gain"):
+    actual, course = ModelFile.load(federated / "model").tensors, Course(plan, pooled)
+    names = [name for name, _ in pooled.module.named_parameters()]
+    theirs = np.concatenate([actual[name].ravel() for name in names])
+    moved, detector = theirs - course.weights, slice(pooled.detector_parameters)
+    while not course.stop_reason:
+        if len(course.history) == plan.optimiser.first_rounds:
             # Sums in another order differ in the last bit, which bfloat16 can round either way.
-            moved = np.linalg.norm(tensor - initial[name])
-            assert np.linalg.norm(tensor - expected[name]) < 0.03 * moved, name
+            error = np.linalg.norm((course.weights - theirs)[detector])
+            assert error < 0.05 * np.linalg.norm(moved[detector])
+            course.weights[detector] = theirs[detector]
+        course.advance(*course.report(b""))
+    np.testing.assert_allclose(course.weights, theirs, rtol=0, atol=1e-5)
+    assert np.mean(np.abs(moved[detector.stop :]) > 1e-4) > 0.5
 
 
 def test_every_party_writes_the_same_bytes(federated):

@@ -22,6 +22,7 @@ def test_a_plain_gradient_leaks_its_example_and_the_transcript_does_not(
     assert found["match_in_transcript"] < found["match_in_random_numbers"] + 0.1 < 0.95
 
 
+@pytest.mark.slow
 def test_masked_gives_the_enclave_s_model(manifests, model, tmp_path):
     kanhe.simulate(manifests, out=tmp_path / "m", rounds=6, backbone="none", protection="masked")
     masked, enclave = ModelFile.load(tmp_path / "m"), ModelFile.load(model)
@@ -32,6 +33,7 @@ def test_masked_gives_the_enclave_s_model(manifests, model, tmp_path):
     )
 
 
+@pytest.mark.slow
 def test_the_model_file_records_the_budget_and_no_loss(manifests, tmp_path):
     done = commands.kanhe(
         "simulate", *manifests[1:], "--out", tmp_path / "m", "--rounds", 3, "--epsilon", 3

@@ -88,7 +88,10 @@ def _risk(risk: float | None) -> str:
 
 
 def _print(headings: Sequence[str], rows: Iterable[Sequence[str | Text]]) -> None:
-    columns = (Column(Text(each), overflow="fold") for each in headings)
+    columns = (
+        Column(Text(each), overflow="fold", no_wrap=not place and any(headings))
+        for place, each in enumerate(headings)
+    )
     table = Table(*columns, box=box.SIMPLE_HEAD, show_header=any(headings), show_edge=False)
     for row in rows:
         table.add_row(*(cell if isinstance(cell, Text) else Text(printable(cell)) for cell in row))

@@ -58,7 +58,8 @@ class Course:
             counts = self._mechanism.statistics(self.weights, self._plan.model.statistics, seed)
             return np.empty(0, np.float32), counts
         if self._mechanism:
-            return self._mechanism.gradient(self.weights, len(self.history), seed)
+            part = trained_part(self._plan, self.round)
+            return self._mechanism.gradient(self.weights, len(self.history), seed, part)
         if self.stop_reason:
             weight, loss, statistics = self._learner.validate(self.weights)
             tally = Tally(0.0, 0.0, *_weighted(weight, loss), tuple(map(float, statistics)))

@@ -104,7 +104,7 @@ def _edit_threshold(genuine: np.ndarray) -> float | None:
     if (count := genuine.sum()) < _FEWEST_GENUINE:
         return None
     mean = np.average(_CENTRES, weights=genuine)
-    deviation = max(0.5, math.sqrt(np.average((_CENTRES - mean) ** 2, weights=genuine)))
+    deviation = max(1.0, math.sqrt(np.average((_CENTRES - mean) ** 2, weights=genuine)))
     reach = (-math.log(-math.log1p(-_FALSE_EDIT_RATE)) - np.euler_gamma) * math.sqrt(6) / math.pi
     modelled = mean + reach * deviation * (1 + 3 / count)
     seen = _EDGES[1:][np.cumsum(genuine).searchsorted((1 - _FALSE_EDIT_RATE) * count)]

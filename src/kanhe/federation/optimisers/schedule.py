@@ -17,8 +17,8 @@ def learning_rate(plan: Plan, number: int) -> float:
     return rate
 
 
-def trained_part(plan: Plan, number: int) -> range:
+def trained_part(plan: Plan, number: int) -> slice:
     """The parameters that round `number` changes."""
     first, count = plan.optimiser.first_stage, plan.model.parameters
     boundary = min(first.parameters, count) if first else 0
-    return range(boundary) if number <= plan.optimiser.first_rounds else range(boundary, count)
+    return slice(0, boundary) if number <= plan.optimiser.first_rounds else slice(boundary, count)

@@ -30,7 +30,10 @@ class Mechanism:
         # Each party knows its own noise, so the others' must suffice without it.
         self._share = 1 / math.sqrt(max(1, quorum - 1))
 
-    def gradient(self, weights: Vector, step: int, seed: bytes) -> tuple[Vector, Tally]:
+    def gradient(
+        self, weights: Vector, step: int, seed: bytes, part: slice
+    ) -> tuple[Vector, Tally]:
+        """Only `part` is released. The rest of the vector is zero."""
         privacy, learner = self._privacy, self._learner
         chosen = (
             Keystream(seed, "sampling").uniform(learner.merchant_count) <= privacy.sampling_rate
@@ -38,8 +41,11 @@ class Mechanism:
         gradients = (
             learner.merchant_gradient(weights, int(each), step) for each in np.flatnonzero(chosen)
         )
-        total = self._noisy_sum(gradients, len(weights), privacy.clip_norm, privacy.noise, seed)
-        return (total / privacy.denominator).astype(np.float32), Tally(1.0, 0.0, 0.0, 0.0, ())
+        released = np.zeros_like(weights)
+        parts, size = (each[part] for each in gradients), len(released[part])
+        total = self._noisy_sum(parts, size, privacy.clip_norm, privacy.noise, seed)
+        released[part] = total / privacy.denominator
+        return released, Tally(1.0, 0.0, 0.0, 0.0, ())
 
     def statistics(self, weights: Vector, count: int, seed: bytes) -> Tally:
         parts = self._learner.merchant_statistics(weights)

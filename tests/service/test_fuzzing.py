@@ -1,8 +1,12 @@
-"""Schemathesis against the API's own description. Only `make test-slow` runs it."""
+"""Schemathesis against the API's own description."""
 
 import subprocess
 import sys
 from pathlib import Path
+
+import pytest
+
+pytestmark = pytest.mark.slow
 
 
 def test_no_server_error_and_every_answer_is_as_described(server, tmp_path):

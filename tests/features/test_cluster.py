@@ -1,4 +1,4 @@
-"""Backlogs on a Dask cluster, and after an interruption. Only `make test-slow` runs it."""
+"""Backlogs on a Dask cluster, and after an interruption."""
 
 import contextlib
 import subprocess
@@ -9,6 +9,8 @@ import pytest
 
 import kanhe
 from tests import commands
+
+pytestmark = pytest.mark.slow
 
 DASK = Path(sys.executable).with_name("dask")
 

@@ -1,7 +1,4 @@
-"""A platform that knows no forgery still gets a model that finds edits.
-
-It has to learn, which takes a minute, so only `make test-slow` runs it.
-"""
+"""A platform that knows no forgery still gets a model that finds edits."""
 
 import io
 
@@ -14,6 +11,8 @@ from kanhe.documents.loading import load_pages
 from kanhe.documents.reader import read_page
 from kanhe.features.practice.fonts import font
 from kanhe.synth.submissions import Order, draw
+
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture(scope="module")

@@ -1,4 +1,4 @@
-"""The commands of docs/deploying.md, run as they stand. Only `make test-slow` runs it."""
+"""The commands of docs/deploying.md, run as they stand."""
 
 import contextlib
 import json
@@ -8,9 +8,13 @@ import shlex
 import subprocess
 import urllib.request
 
+import pytest
+
 from tests.commands import KANHE, free_port, kanhe
 from tests.conftest import ROOT
 from tests.federation.support import eventually
+
+pytestmark = pytest.mark.slow
 
 
 def free_address():

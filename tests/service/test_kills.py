@@ -1,4 +1,4 @@
-"""Twenty `kill -9`s under load. It takes minutes, so only `make test-slow` runs it."""
+"""Twenty `kill -9`s under load."""
 
 import contextlib
 import io
@@ -10,12 +10,15 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
 import httpx
+import pytest
 from PIL import Image
 
 from kanhe.service import schema
 from kanhe.service.cases import StoredCase
 from tests.federation.support import eventually
 from tests.service.server import Server
+
+pytestmark = pytest.mark.slow
 
 
 def persistently(send):
