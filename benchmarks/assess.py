@@ -60,6 +60,7 @@ def throughput(files, model, folder):
             *([sys.executable, "-c", STOCK, "1", *files[i::cores]] for i in range(cores))
         ),
         "kanhe_cli": timed([*KANHE, "assess", "--manifest", manifest, "--model", model, "--json"]),
+        "kanhe_cli_no_model": timed([*KANHE, "assess", "--manifest", manifest, "--json"]),
     }
     began = time.perf_counter()
     with kanhe.Assessor(model, cache=False) as assessor:
@@ -70,6 +71,7 @@ def throughput(files, model, folder):
         "files": len(files),
         "files_per_second": {name: round(len(files) / each, 2) for name, each in seconds.items()},
         "speedup": round(best_stock / seconds["kanhe_cli"], 2),
+        "speedup_no_model": round(best_stock / seconds["kanhe_cli_no_model"], 2),
         "speedup_over_default_stock": round(seconds["stock_threads"] / seconds["kanhe_cli"], 2),
     }
 

@@ -11,7 +11,7 @@ from kanhe.model.fusion import TensorFusion
 from kanhe.model.network import FUSED, SIZES
 
 # Embeddings, outputs and batch.
-SHAPES = {"as published": ((32, 32, 128), 128, 256), "kanhe's own": (SIZES, FUSED, 48)}
+SHAPES = {"as published": ((128, 32, 32), 128, 256), "kanhe's own": (SIZES, FUSED, 48)}
 
 
 class Explicit(nn.Module):

@@ -63,7 +63,7 @@ def throughput(folder, model):
             [],
             [megabytes(server)],
         )
-        for number in range(round(40 / pause)):
+        for number in range(round(90 / pause)):
             time.sleep(max(0, began + number * pause - time.perf_counter()))
             sent.append(threads.submit(send, number))
             if number % round(10 / pause) == round(10 / pause) - 1:
@@ -71,7 +71,7 @@ def throughput(folder, model):
         results = [each.result() for each in sent]
         refused = [seconds for status, seconds in results if status == 429]
         show(
-            "ten times the load, 40 s",
+            "ten times the load, 90 s",
             statuses=Counter(status for status, _ in results),
             median_ms_for_429=round(1000 * statistics.median(refused), 1),
             megabytes_every_10_s=memory,
@@ -96,7 +96,7 @@ def reuse(folder):
 
         def try_copies(row):
             found = {}
-            for name, data in copies(row["path"], random.Random(row["file"])):
+            for name, data in copies(row["path"], random.Random(row["file"] * 2)):
                 answer = server.submit(("copy.jpg", data), merchant=f"thief {row['file']}").json()
                 found[name] = REUSE & codes(answer)
                 server.api.delete(f"/v1/assessments/{answer['id']}")
@@ -135,7 +135,7 @@ def fill(server, count, marks_each):
             f"{numbers.format(count)} INSERT INTO cases (token, created, key_id, wrapped_key, "
             "sealed_request, fingerprint, decision, risk, tags, review, priority, sampled) "
             "SELECT 'filler' || i, created - i, key_id, wrapped_key, sealed_request, fingerprint, "
-            "'review', 0.1, tags, CASE WHEN i % 20 = 0 THEN 'pending' END, -i, sampled "
+            "'review', 0.1, tags, CASE WHEN i / 20 * 20 = i THEN 'pending' END, -i, sampled "
             "FROM n, cases WHERE id = :id"
         )
         connection.execute(sql.text(copies), {"id": row.id})
@@ -146,11 +146,15 @@ def fill(server, count, marks_each):
         connection.execute(
             sql.text(
                 f"{numbers.format(marks_each)} INSERT INTO marks SELECT {anything} AS mark, id, id "
-                "FROM n, cases WHERE token LIKE 'filler%' ORDER BY mark"
+                "FROM n, cases WHERE sealed_result IS NULL ORDER BY mark"
             )
         )
         index.create(connection)
-    store.rows(sql.text("ANALYZE" if not on_sqlite else "PRAGMA wal_checkpoint(TRUNCATE)"))
+    with store.database.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
+        # What each database does by itself when it is filled at a usual pace.
+        connection.exec_driver_sql(
+            "PRAGMA wal_checkpoint(TRUNCATE)" if on_sqlite else "VACUUM ANALYZE"
+        )
 
 
 def scale(folder, database, count=1_000_000):

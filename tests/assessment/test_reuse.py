@@ -25,11 +25,11 @@ def imprint(code, details, picture, kind="business_licence"):
         (imprint("A", FACTS, OTHER_LOOK, "food_licence"), "number_reused"),
         (imprint("B", ANOTHER, SAME_LOOK), None),
         (imprint(None, ANOTHER, SAME_LOOK), None),
-        (imprint(None, {}, SAME_LOOK), None),
-        (imprint(None, {}, SAME_LOOK, "other"), None),
+        (imprint(None, {}, SAME_LOOK), "file_reused"),
+        (imprint(None, {}, SAME_LOOK, "other"), "file_reused"),
     ],
 )
-def test_a_template_alone_is_no_match_and_every_match_shares_a_mark(other, expected):
+def test_a_template_accuses_nobody_and_every_match_shares_a_mark(other, expected):
     first = imprint("A", FACTS, bytes(32))
     for one, two in ((first, other), (other, first)):
         assert getattr(one.match(two), "code", None) == expected

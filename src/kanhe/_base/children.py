@@ -14,14 +14,10 @@ from pathlib import Path
 from typing import Any
 
 from kanhe._base.errors import KanheError, UsageError
+from kanhe._base.memory import keep_freed_memory
 
 # One thread each: kanhe runs a process per core, and results must not depend on the core count.
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
-# By default glibc hands each large array back to the kernel, and must then fault in the next.
-_KEEP_FREED_MEMORY = {
-    "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
-    "MALLOC_TRIM_THRESHOLD_": str(128 << 20),
-}
 
 
 def start_child(
@@ -35,7 +31,7 @@ def start_child(
         [sys.executable, "-P", "-m", __name__, str(os.getpid()), entry, *arguments],
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
-        env=os.environ | _ONE_THREAD | _KEEP_FREED_MEMORY,
+        env=os.environ | _ONE_THREAD,
         start_new_session=True,
         pass_fds=pass_fds,
     )
@@ -80,6 +76,7 @@ def _follow_parent(parent: int) -> None:
 def _main(parent: str, entry: str, *arguments: str) -> None:
     threading.Thread(target=_follow_parent, args=(int(parent),), daemon=True).start()
     logging.getLogger("kanhe").addHandler(logging.NullHandler())  # The parent does the talking.
+    keep_freed_memory()
     try:
         resolve(entry)(*arguments)
     except KanheError as error:

@@ -46,8 +46,9 @@ class Assessor:
         loaded = None if model is None else ModelFile.load(Path(model))
         self._judge = Judge(policy, loaded, language)
         # Importing torch takes as long as reading the first file, so the two run side by side.
-        self._loader = ThreadPoolExecutor(1)
-        self._scorer = loaded and self._loader.submit(_load_scorer, loaded)
+        # Its own thread also keeps torch to one core, and leaves the caller's thread as it is.
+        self._torch = ThreadPoolExecutor(1)
+        self._scorer = loaded and self._torch.submit(_load_scorer, loaded)
         analysis = (
             Analysis(f"edits-{loaded.detector_digest}", "sight", self._inspect) if loaded else None
         )
@@ -77,12 +78,14 @@ class Assessor:
                 yield self._judge(case)
                 continue
             inspections = [unpack(item.analysis, Inspection) for item in case.items]
-            risks = self._scorer.result().risks(case, inspections).tolist()
+            risks = (
+                self._torch.submit(self._scorer.result().risks, case, inspections).result().tolist()
+            )
             yield self._judge(case, list(zip(risks, inspections, strict=True)))
 
     def close(self) -> None:
         self._examiner.close()
-        self._loader.shutdown()
+        self._torch.shutdown()
 
     def __enter__(self) -> Self:
         return self

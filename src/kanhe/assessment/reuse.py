@@ -59,9 +59,7 @@ class Imprint(msgspec.Struct, frozen=True):
             yield f"{start}/{self.picture[start : start + _BAND].hex()}"
 
     def match(self, other: Self) -> Rule | None:
-        alike = self.kind == other.kind and distance(self.picture, other.picture) <= _NEAR_BITS
-        if OTHER in (self.kind, other.kind):  # Many honest merchants send the same blank form.
-            return FILE_REUSED if alike else None
+        alike = distance(self.picture, other.picture) <= _NEAR_BITS
         agreed = sum(value == other.details.get(name) for name, value in self.details.items())
         differing = len(self.details.keys() & other.details.keys()) - agreed
         if set(self.numbers.values()) & set(other.numbers.values()):
@@ -73,9 +71,12 @@ class Imprint(msgspec.Struct, frozen=True):
             return (
                 DOCUMENT_REUSED if described and (alike or (agreed > 2 and not differing)) else None
             )
-        found = described or self.content == other.content
-        pictured = alike and agreed and not differing and self.kind != "id_card_back"
-        return DOCUMENT_REUSED if found or pictured else None
+        if self.kind != OTHER and (described or self.content == other.content):
+            return DOCUMENT_REUSED
+        if not alike or differing > agreed or "id_card_back" in (self.kind, other.kind):
+            return None
+        # If too little was read to bear the picture out, it may be a blank form or a template.
+        return DOCUMENT_REUSED if agreed > 1 and not differing else FILE_REUSED
 
     def _pairs(self) -> Iterator[str]:
         """A name with a date is one business or one person. A company's name is so by itself."""

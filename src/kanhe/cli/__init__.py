@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from kanhe._base.errors import KanheError, UsageError
+from kanhe._base.memory import keep_freed_memory
 from kanhe.cli import (
     admin,
     assess,
@@ -80,6 +81,7 @@ def _options(
 def main() -> None:
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(128 + signal.SIGTERM))  # Runs the clean-up.
     sys.stdout.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
+    keep_freed_memory()
     try:
         app(prog_name="kanhe")
     except BrokenPipeError:

@@ -8,8 +8,8 @@ class TensorFusion(nn.Module):
     """A linear layer on the outer product of three embeddings, each with a 1 appended.
 
     The product holds every unimodal, bimodal and trimodal term (Zadeh et al. 2017,
-    arXiv:1707.07250). It is never built: contracting the weight with one embedding at a time gives
-    the same numbers.
+    arXiv:1707.07250). It is never built: contracting the weight with the last two embeddings, and
+    then with the first, gives the same numbers. That saves most when the first is the largest.
     """
 
     def __init__(self, sizes: tuple[int, int, int], outputs: int) -> None:
@@ -19,11 +19,9 @@ class TensorFusion(nn.Module):
 
     def forward(self, visual: Tensor, text: Tensor, structured: Tensor) -> Tensor:
         first, second, third = map(_with_one, (visual, text, structured))
-        fused = third @ self.weight.flatten(0, 2).T
-        for embedding in (second, first):
-            rows = fused.view(len(fused), -1, embedding.shape[1])
-            fused = torch.bmm(embedding[:, None], rows.transpose(1, 2))[:, 0]
-        return fused
+        pairs = (second[:, :, None] * third[:, None]).flatten(1)
+        rows = nn.functional.linear(pairs, self.weight.flatten(2).flatten(0, 1))
+        return (rows.view(len(rows), len(self.weight), -1) * first[:, None]).sum(2)
 
 
 class LowRankFusion(nn.Module):

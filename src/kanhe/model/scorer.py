@@ -39,6 +39,7 @@ class Scorer:
         """One for each document. A submission's risk is the largest."""
         if not case.items:
             return np.empty(0)
+        use_one_core()
         visual = (each.visual for each in inspections)
         text = (text_features(item.transcript) for item in case.items)
         with torch.inference_mode():

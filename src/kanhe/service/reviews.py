@@ -13,6 +13,7 @@ from kanhe.service.schema import cases, links
 from kanhe.service.store import Row, Store, record
 
 HOLD_SECONDS, PAGE = 15 * 60, 50
+_COUNTED = 2000
 _c = cases.c
 
 
@@ -50,15 +51,20 @@ def page(store: Store, wanted: Filter, after: int | None = None) -> list[StoredC
     return [StoredCase(store, row) for row in store.rows(chosen)]
 
 
+def waiting(store: Store) -> str:
+    """How many, counted no further than anyone cares."""
+    some = sql.select(_c.id).where(_c.review == "pending").order_by(_c.priority).limit(_COUNTED)
+    count = store.rows(sql.select(sql.func.count()).select_from(some.subquery()))[0][0]
+    return f"{count:,}{'+' * (count == _COUNTED)}"
+
+
 def take_next(store: Store, wanted: Filter, reviewer: str, skip: int = 0) -> str | None:
     """The token of the riskiest case that nobody holds, or of the next after `skip`."""
-    waiting = msgspec.structs.replace(wanted, state="pending").conditions(store)
+    open_ = msgspec.structs.replace(wanted, state="pending").conditions(store)
     if skip and (last := store.row(sql.select(_c.priority, _c.id).where(_c.id == skip))):
-        waiting.append(sql.tuple_(_c.priority, _c.id) < sql.tuple_(*last))
+        open_.append(sql.tuple_(_c.priority, _c.id) < sql.tuple_(*last))
     best = (
-        sql.select(_c.id)
-        .where(*waiting, _free(reviewer))
-        .order_by(_c.priority.desc(), _c.id.desc())
+        sql.select(_c.id).where(*open_, _free(reviewer)).order_by(_c.priority.desc(), _c.id.desc())
     )
     return _hold(store, best.limit(1).with_for_update(skip_locked=True).scalar_subquery(), reviewer)
 

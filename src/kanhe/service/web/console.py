@@ -56,7 +56,7 @@ def queue(request: Request, service: ThisService, wanted: Wanted, after: Cursor 
         "queue.html",
         cases=(found := reviews.page(store, wanted, after)),
         more=len(found) == reviews.PAGE,
-        waiting=store.count(cases, cases.c.review == "pending"),
+        waiting=reviews.waiting(store),
         wanted=wanted,
         query=_query(wanted),
         kinds=[*all_kinds(), OTHER],
