@@ -151,6 +151,8 @@ def fill(server, count, marks_each):
         )
         index.create(connection)
     with store.database.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
+        if not on_sqlite:
+            connection.exec_driver_sql("ROLLBACK")  # The pool's ping began a transaction.
         # What each database does by itself when it is filled at a usual pace.
         connection.exec_driver_sql(
             "PRAGMA wal_checkpoint(TRUNCATE)" if on_sqlite else "VACUUM ANALYZE"

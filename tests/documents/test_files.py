@@ -79,7 +79,7 @@ def test_the_same_fields_however_it_was_saved(save):
     (document,) = read(save(forms.licence().image))
     assert upright()["credit_code"] == CODE
     assert fields_of(document) == upright()
-    assert signs(document) == set()
+    assert signs(document) <= {"photocopy"}  # Some of these forms are grey.
 
 
 @pytest.mark.parametrize("format", ["PDF", "TIFF"])
