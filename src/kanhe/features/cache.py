@@ -3,19 +3,15 @@ file's content, so only someone who has the file can read it."""
 
 import contextlib
 import hashlib
-import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from cryptography.exceptions import InvalidTag
-from cryptography.hazmat.primitives.ciphers.aead import AESGCM
-
+from kanhe._base.errors import KanheError
 from kanhe._base.files import write_file
 from kanhe._base.paths import home, private_directory
+from kanhe._base.seal import Seal
 from kanhe.documents import READING_VERSION
 from kanhe.features import FEATURE_VERSION
-
-_NONCE = 12
 
 
 def content_key(data: bytes) -> str:
@@ -31,15 +27,15 @@ class Cache:
 
     def get(self, key: str, part: str = "") -> bytes | None:
         """None if the entry is absent or damaged. Writes are not synced, so either can happen."""
-        with contextlib.suppress(OSError, InvalidTag, ValueError):
-            stored = memoryview((self._folder / _name(key, part)).read_bytes())
-            return _cipher(key).decrypt(stored[:_NONCE], stored[_NONCE:], part.encode())
+        with contextlib.suppress(OSError, KanheError):
+            stored = (self._folder / _name(key, part)).read_bytes()
+            return Seal(bytes.fromhex(key)).open(stored, part)
         return None
 
     def put(self, key: str, packed: bytes, part: str = "") -> None:
-        path, nonce = self._folder / _name(key, part), os.urandom(_NONCE)
+        path = self._folder / _name(key, part)
         private_directory(path.parent)
-        write_file(path, nonce + _cipher(key).encrypt(nonce, packed, part.encode()), durable=False)
+        write_file(path, Seal(bytes.fromhex(key)).close(packed, part), durable=False)
 
 
 def reading_cache() -> Cache:
@@ -65,7 +61,3 @@ def _entries(key: str) -> Iterator[Path]:
 def _name(key: str, part: str) -> str:
     name = hashlib.sha256(key.encode()).hexdigest()
     return f"{name[:2]}/{name}{part}"
-
-
-def _cipher(key: str) -> AESGCM:
-    return AESGCM(bytes.fromhex(key))

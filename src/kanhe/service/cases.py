@@ -15,7 +15,7 @@ from kanhe._base.errors import KanheError
 from kanhe._base.files import sync_directory, write_file
 from kanhe._base.formats import decode_stored
 from kanhe._base.paths import private_directory
-from kanhe.service.keyring import Seal, new_key
+from kanhe._base.seal import Seal, new_key
 from kanhe.service.records import Request, Result, Verdict
 from kanhe.service.schema import cases, master_keys
 from kanhe.service.store import Row, Store, record

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import sqlalchemy as sql
 
+from kanhe.service.records import TO_REVIEW
 from kanhe.service.schema import cases
 from kanhe.service.store import Store
 
@@ -57,7 +58,7 @@ def figures(store: Store, model: str) -> Figures:
         _c.decided > now - DAYS * _DAY
     )
     for row in store.rows(query.group_by(_c.decision, _c.verdict)):
-        verdicts[row.decision in ("review", "reject"), row.verdict] += row.total
+        verdicts[row.decision in TO_REVIEW, row.verdict] += row.total
     return Figures(
         volume,
         ages,

@@ -11,11 +11,9 @@ from kanhe.service import reuse_index, webhooks
 from kanhe.service.cases import StoredCase
 from kanhe.service.database import lock
 from kanhe.service.grading import Graded
-from kanhe.service.records import Result
+from kanhe.service.records import TO_REVIEW, Result
 from kanhe.service.schema import cases, links
 from kanhe.service.store import Store
-
-_TO_REVIEW = ("review", "reject")
 
 
 class Finisher(msgspec.Struct, frozen=True):
@@ -87,7 +85,7 @@ class Finisher(msgspec.Struct, frozen=True):
             model=assessment.model and assessment.model.digest,
             policy=self.policy_digest,
             tags=f" {' '.join(sorted(tags))} ",
-            review="pending" if sampled or decision in _TO_REVIEW else None,
+            review="pending" if sampled or decision in TO_REVIEW else None,
             priority=1 - (1 - (assessment.risk or 0)) * (0.5 if alarmed else 1),
             sampled=sampled,
             **more,

@@ -1,19 +1,15 @@
 """The service's keys. Each case has its own, wrapped under a master key that can change."""
 
 import hmac
-import os
 from pathlib import Path
 from typing import Literal
 
 import msgspec
-from cryptography.exceptions import InvalidTag
-from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
 from kanhe._base.errors import KanheError
 from kanhe._base.files import write_file
 from kanhe._base.formats import load_stored, pretty_json
-
-_NONCE = 12
+from kanhe._base.seal import Seal, new_key
 
 
 class _Stored(msgspec.Struct):
@@ -22,23 +18,6 @@ class _Stored(msgspec.Struct):
     index: bytes
     webhook: bytes
     masters: dict[int, bytes]
-
-
-class Seal:
-    """AES-256-GCM under one key. `purpose` binds a ciphertext to its place."""
-
-    def __init__(self, key: bytes) -> None:
-        self.key, self._cipher = key, AESGCM(key)
-
-    def close(self, data: bytes, purpose: str) -> bytes:
-        nonce = os.urandom(_NONCE)
-        return nonce + self._cipher.encrypt(nonce, data, purpose.encode())
-
-    def open(self, sealed: bytes, purpose: str) -> bytes:
-        try:
-            return self._cipher.decrypt(sealed[:_NONCE], sealed[_NONCE:], purpose.encode())
-        except (InvalidTag, ValueError):
-            raise KanheError("stored data is damaged, or belongs to other keys") from None
 
 
 class Keyring:
@@ -88,7 +67,3 @@ class Keyring:
     def _save(self, stored: _Stored) -> None:
         write_file(self._path, pretty_json(stored))
         self._stored = stored
-
-
-def new_key() -> bytes:
-    return AESGCM.generate_key(256)

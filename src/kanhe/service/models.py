@@ -13,6 +13,7 @@ from kanhe._base.files import write_file
 from kanhe._base.paths import private_directory
 from kanhe.model.file import ModelFile
 from kanhe.service.database import lock
+from kanhe.service.records import TO_REVIEW
 from kanhe.service.schema import cases
 from kanhe.service.store import Store, record, set_setting, setting
 
@@ -110,7 +111,7 @@ def compare(store: Store, digest: str) -> Comparison | None:
     forged, genuine = verdicts == "forged", verdicts == "genuine"
 
     def side(decisions: np.ndarray, risks: np.ndarray) -> Side:
-        flagged, risks = np.isin(decisions, ("review", "reject")), risks.astype(float)
+        flagged, risks = np.isin(decisions, TO_REVIEW), risks.astype(float)
         known, roc_auc = (forged | genuine) & ~np.isnan(risks), None
         if (known & forged).any() and (known & genuine).any():
             from sklearn.metrics import roc_auc_score

@@ -11,6 +11,8 @@ from kanhe.documents.findings import Language
 from kanhe.documents.geometry import Box
 from kanhe.documents.submission import Declared
 
+TO_REVIEW = ("review", "reject")
+"""The decisions that put a case before a reviewer."""
 Outcome = Literal["genuine", "forged", "unsure"]
 Reason = Literal[
     "text_edited",

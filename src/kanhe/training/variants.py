@@ -48,7 +48,7 @@ class Variants:
     that come out are cached, never the edited page."""
 
     def __init__(self, detector: EditDetector, digest: str) -> None:
-        self._detector, self.digest = detector, digest
+        self._detector = detector
         self._cache = feature_cache(f"variants-{digest}")
 
     def features(self, variant: Variant) -> Features:

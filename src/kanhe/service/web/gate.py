@@ -31,13 +31,9 @@ _HEADERS = {
 }
 
 
-def _service(request: Request) -> Service:
+async def _this_service(request: Request) -> Service:
     service: Service = request.app.state.service
     return service
-
-
-async def _this_service(request: Request) -> Service:
-    return _service(request)
 
 
 ThisService = Annotated[Service, Depends(_this_service)]
