@@ -101,6 +101,7 @@ def test_train_then_evaluate(manifests, small_demo, tmp_path):
         ),
         ("train {party} --out m", 1, "give --backbone a folder"),
         ("train {party} --out m --rounds 5 --detector-rounds 5", 2, "leave none of 5"),
+        ("report {party} --model {model} --out {model}", 2, "would overwrite the model"),
         ("train {party} --out .", 1, "it is a folder"),
         ("evaluate unlabelled.csv --model {model}", 1, "labelled both 0 and 1"),
     ],

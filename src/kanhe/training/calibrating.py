@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from msgspec.structs import replace
 
-from kanhe._base.errors import InputError, UsageError
+from kanhe._base.errors import InputError
 from kanhe._base.files import write_file
 from kanhe._base.progress import Progress, silent
 from kanhe.model import calibration
@@ -42,9 +42,7 @@ def calibrate(
     """
     budget, shared = Budget(base_rate, review_budget), ModelFile.load(model)
     listings, card = [Listing.read(manifest, labels_settled)], shared.card
-    if (out := Path(out)).exists() and out.samefile(model):
-        raise UsageError("--out would overwrite the model, which an audit of its job needs")
-    check_output(out, listings)
+    check_output(out := Path(out), listings, model)
     (examples,) = prepare(
         listings, progress, private=bool(card.plan.privacy) and not unseen, hold_out_all=unseen
     )

@@ -77,7 +77,7 @@ def report(
     """
     shared, listings = ModelFile.load(model), [Listing.read(manifest, labels_settled)]
     own, budget = ModelFile.load(alone) if alone else None, budget or Budget()
-    check_output(out := Path(out), listings)
+    check_output(out := Path(out), listings, model, alone)
     (examples,) = prepare(listings, progress, private=bool(shared.card.plan.privacy))
     draws = held_out_trials(examples, manifest, every_one=False)
     own = own or _train_alone(shared, examples, start, backbone, progress)

@@ -64,7 +64,9 @@ def train(
     return Trained(out, ModelFile.load(out).card, examples.errors)
 
 
-def check_output(out: Path, listings: Sequence[Listing]) -> None:
+def check_output(out: Path, listings: Sequence[Listing], *models: Path | str | None) -> None:
+    if out.exists() and any(each and out.samefile(each) for each in models):
+        raise UsageError("--out would overwrite the model, which an audit of its job needs")
     for manifest, _ in listings:
         if out.exists() and out.samefile(manifest):
             raise UsageError(f"{out} would overwrite the manifest")
