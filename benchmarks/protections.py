@@ -89,9 +89,8 @@ def main():
         if methods := [each for each in METHODS if each in options.parts]:
             hands = list(dealt(manifests, folder))
             for method in methods:
-                rules = aggregation_for(
-                    "simulated", Aggregation(method, 0 if method == "mean" else POISONERS)
-                )
+                wanted = Aggregation(method, 0 if method == "mean" else POISONERS)
+                rules = aggregation_for("simulated", wanted, kanhe.make_plan(**plan))
                 for attack in FACTORS:
                     arguments = [
                         json.dumps([hand, attack if i < POISONERS else "none", start])

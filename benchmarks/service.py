@@ -19,6 +19,7 @@ from benchmarks import realdata
 from benchmarks.assess import KANHE, manifest_of, small_model, timed
 from kanhe.service import reuse_index, schema
 from kanhe.service.cases import find, merchant_hash
+from kanhe.service.database import no_time_limit
 from tests.service import postgres
 from tests.service.server import Server
 
@@ -120,6 +121,7 @@ def reuse(folder):
         )
 
 
+@no_time_limit()
 def fill(server, count, marks_each):
     """Filler cases with random marks, 5% of them waiting for review below the real ones. They have
     no sealed result, so their rows are smaller than real ones."""
@@ -151,8 +153,6 @@ def fill(server, count, marks_each):
         )
         index.create(connection)
     with store.database.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
-        if not on_sqlite:
-            connection.exec_driver_sql("ROLLBACK")  # The pool's ping began a transaction.
         # What each database does by itself when it is filled at a usual pace.
         connection.exec_driver_sql(
             "PRAGMA wal_checkpoint(TRUNCATE)" if on_sqlite else "VACUUM ANALYZE"

@@ -39,7 +39,7 @@ def certificate(name, issuer, ca=True, extensions=(), until=datetime.datetime(20
     return builder.sign(key_of(issuer), hashes.SHA384(), ecdsa_deterministic=True)
 
 
-ROOT, MIDDLE = certificate("root", "root"), certificate("middle", "root")
+ROOT, MIDDLE = certificate("ARK-Milan", "ARK-Milan"), certificate("middle", "ARK-Milan")
 
 
 def der(each):
@@ -70,7 +70,7 @@ def nitro_document(user_data, middle=MIDDLE, **leaf):
 def snp_report(data, policy=0x30000, claimed_snp=TCB["3.3"], launched_snp=TCB["3.3"]):
     """The report, and the host's table of certificates."""
     report = bytearray(0x4A0)
-    struct.pack_into("<I4xQ32xII", report, 0, 3, policy, 0, 1)
+    struct.pack_into("<I4xQ32xII8xQ", report, 0, 3, policy, 0, 1, 1 << 5)
     report[0x50:0xC0], report[0x1A0:0x1E0] = data + MEASUREMENT, b"c" * 64
     for start, snp in ((0x38, claimed_snp), (0x180, claimed_snp), (0x1F0, launched_snp)):
         report[start : start + 8] = bytes([4, 0, 0, 0, 0, 0, snp, 219])

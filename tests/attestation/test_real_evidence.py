@@ -144,14 +144,27 @@ def test_under_another_root_it_is_refused(sample, name, real_data, monkeypatch):
     ("name", "enough", "too_high"),
     [
         ("sev-snp/dstack-milan", "4,0,23,213", "snp=24"),
-        ("sev-snp/virtee-milan", "3.0.8.115", "4,0,8,115"),
+        ("sev-snp/trustee-azure-genoa", "10.0.23.84", "11,0,23,84"),
         ("tdx/phala", "17", "18"),
     ],
 )
 def test_a_minimum_tcb(sample, name, enough, too_high):
-    assert "not checked: tcb" not in kanhe(*sample(name).arguments(min_tcb=enough)).stdout
-    assert "out of date" in the_error(kanhe(*sample(name).arguments(min_tcb=too_high), status=1))
-    kanhe(*sample(name).arguments(min_tcb="recent"), status=2)
+    def arguments(least):
+        product = {"product": name.rpartition("-")[2]} if "snp" in name else {}
+        return sample(name).arguments(min_tcb=least, **product)
+
+    assert "not checked: tcb" not in kanhe(*arguments(enough)).stdout
+    assert "out of date" in the_error(kanhe(*arguments(too_high), status=1))
+    kanhe(*arguments("recent"), status=2)
+
+
+def test_a_minimum_tcb_holds_for_one_product_whose_memory_was_checked(sample):
+    milan, low = sample("sev-snp/dstack-milan"), "snp=23,microcode=84"
+    assert "--product" in the_error(kanhe(*milan.arguments(min_tcb=low), status=2))
+    refused = kanhe(*milan.arguments(min_tcb=low, product="Genoa"), status=1)
+    assert "the chip is a Milan" in the_error(refused)
+    old = sample("sev-snp/virtee-milan").arguments(min_tcb="3,0,8,115", product="Milan")
+    assert "aliased memory" in the_error(kanhe(*old, status=1))
 
 
 def test_cloud_traits_are_reported_and_may_be_forbidden(sample):

@@ -35,7 +35,7 @@ def trusted(monkeypatch):
 
 
 def on_hardware(job, protection):
-    rules = Hardware("4,0,24,219" if protection == "sev-snp" else None)
+    rules = Hardware("4,0,24,219", product="Milan") if protection == "sev-snp" else Hardware()
     return replace(job, protection=protection, measurements=(MEASUREMENT.hex(),), hardware=rules)
 
 
@@ -108,7 +108,7 @@ def test_a_machine_without_the_device_says_so(protection, tmp_path, monkeypatch)
         quoting.quote(protection, bytes(64))
 
 
-def revocation_list(serial, until=NOW + DAY, signer="root"):
+def revocation_list(serial, until=NOW + DAY, signer="ARK-Milan"):
     revoked = x509.RevokedCertificateBuilder(serial, NOW).build()
     builder = x509.CertificateRevocationListBuilder(
         stand_ins.ROOT.subject, NOW - 2 * DAY, until, [], [revoked]
@@ -151,7 +151,7 @@ def test_tdx_attributes(real_data, bit, cause):
 
 
 def test_a_leaf_cannot_issue_certificates(trusted):
-    document = nitro_document(b"", certificate("middle", "root", ca=False))
+    document = nitro_document(b"", certificate("middle", "ARK-Milan", ca=False))
     with pytest.raises(AttestationError, match="may not issue others"):
         verify_evidence("nitro", document, [], measurements=[MEASUREMENT.hex()])
 

@@ -162,6 +162,7 @@ def test_every_awkward_file_gives_pages_or_a_clear_refusal(real_data):
         except InputError as error:
             refused[path.name] = str(error)
     assert "send a copy without a password" in refused.pop("libreoffice-writer-password.pdf")
+    assert all("send it as JPEG" in refused.pop(each.name) for each in real_data.rglob("*.heic"))
     assert refused and all(
         name.endswith(".ofd") and "export it as PDF" in why for name, why in refused.items()
     )

@@ -1,11 +1,15 @@
 """Manifests as people save them."""
 
 import datetime
+import zipfile
 
 import openpyxl
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from kanhe._base.errors import InputError
+from kanhe.assessment.export import write_csv
 from kanhe.documents.manifest import read_manifest
 from tests.forms import CODE, NAME
 
@@ -150,3 +154,76 @@ def test_a_bad_row_is_named_and_spoils_only_its_submission(load, old, new, messa
 def test_a_manifest_that_cannot_be_used(load, data, message):
     with pytest.raises(InputError, match=message):
         load(data)
+
+
+def column(load, name, *cells):
+    rows = [f's{number},a.jpg,"{cell}"' for number, cell in enumerate(cells)]
+    return load("\n".join([f"submission,file,{name}", *rows]))
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ("26/12/1",),
+        ("24/5/21", "24/5/3", "21/05/2024"),
+        ("24-05-21 14:05", "24-02-30"),
+        ("21.05.24",),
+        ("240521",),
+        ("240521 1405",),
+        ("24 5 21",),
+        ("03 06 2024",),
+        ("Mon 03/06/2024",),
+    ],
+)
+def test_a_date_that_could_be_two_days_is_refused(load, cells):
+    assert "write it as 2024-05-21" in column(load, "submitted_at", *cells)[0].error
+
+
+@pytest.mark.parametrize(
+    "cell",
+    ["24年5月21日", "21-May-24", "2024 05 21", "202405211405", "Tue 21/5/2024", "5/21/24 9:30"],
+)
+def test_a_date_that_can_be_one_day_is_read(load, cell):
+    assert column(load, "submitted_at", cell)[0].submitted_at == datetime.date(2024, 5, 21)
+
+
+@pytest.mark.parametrize("name", ["NULL", "#N/A", "nan", "-", "#REF!", "<NA>"])
+def test_rows_with_no_real_submission_never_merge(load, name):
+    found = load(f"submission,file\n{name},a.jpg\ns1,b.jpg\n{name},c.jpg")
+    assert [each.id for each in found] == ["row 2", "s1", "row 4"]
+    assert [name in (each.error or "") for each in found] == [True, False, True]
+
+
+def test_a_formula_s_error_is_no_merchant(load):
+    assert "is a spreadsheet's error" in column(load, "merchant", "#REF!")[0].error
+
+
+def test_spellings_of_a_merchant_are_one_merchant(load):
+    found = column(load, "merchant", "M17", "m17", "Ｍ17", "m18")
+    assert [each.merchant for each in found] == ["M17", "M17", "M17", "m18"]
+
+
+@given(st.text("'=+-0123456789a", min_size=2, max_size=20) | st.from_regex(r"\A'?[0-9]{12,20}\Z"))
+def test_what_kanhe_exports_is_read_back_as_it_was(tmp_path_factory, value):
+    with (path := tmp_path_factory.getbasetemp() / "exported.csv").open("wb") as file:
+        write_csv([("submission", "file", "reference"), ("s1", "a.jpg", value)], file)
+    assert read_manifest(path)[0].columns == {"reference": value}
+
+
+def test_a_workbook_that_is_huge_inside_is_refused(tmp_path):
+    workbook(plain := tmp_path / "plain.xlsx", [HEADER, ROWS[0]])
+    for ending, cause in (
+        (b" " * (40 << 20), "unpacks to 40 MiB"),
+        (b'<row r="2000000000"/>', "spans more than"),
+    ):
+        with (
+            zipfile.ZipFile(plain) as old,
+            zipfile.ZipFile(tmp_path / "huge.xlsx", "w", zipfile.ZIP_DEFLATED) as new,
+        ):
+            for name in old.namelist():
+                data = old.read(name)
+                if "sheet2" in name:
+                    data = data.replace(b"</sheetData>", ending + b"</sheetData>")
+                new.writestr(name, data)
+        with pytest.raises(InputError, match=cause):
+            read_manifest(tmp_path / "huge.xlsx")

@@ -16,7 +16,8 @@ from kanhe.documents.document import Document
 from kanhe.documents.geometry import Strip
 from kanhe.documents.kinds import all_kinds
 from kanhe.documents.loading import load_pages
-from kanhe.documents.manifest import cells, read_manifest
+from kanhe.documents.manifest import read_manifest
+from kanhe.documents.manifest.dates import DateColumn
 from kanhe.documents.names import likeness, typed
 from kanhe.documents.ocr.recognition import Glyph, Spelling
 from kanhe.documents.sheet import Sheet, tidy
@@ -64,7 +65,7 @@ def test_every_day_in_every_spelling(day):
         f"{day.year}.{day.month}.{day.day}",
         f"{year}年{words(day.month)}月{words(day.day)}日",
     ):
-        assert date_of(DATE.search(spelled)) == day == cells.date(spelled)
+        assert date_of(DATE.search(spelled)) == day == DateColumn([])(spelled)
 
 
 @given(st.text(), st.text())

@@ -24,7 +24,9 @@ class Quadratic:
         salt=0,
         factor=1,
         dies_at=None,
+        weight=None,
     ):
+        self.weight = 10.0 + seed if weight is None else weight
         self.factor, self.dies_at, self.merchant_count = factor, dies_at, 8
         self.seed, self.pause, self.poison_from, self.salt = seed, pause, poison_from, salt
         self.target = np.random.default_rng(seed).standard_normal(parameters, np.float32)
@@ -43,9 +45,7 @@ class Quadratic:
         vector = weights - self.target + 0.1 * generator.standard_normal(len(weights), np.float32)
         if self.poison_from is not None and step >= self.poison_from:
             vector[7] = np.nan
-        return Gradient(
-            vector * np.float32(self.factor), 10.0 + self.seed, self.validate(weights).loss
-        )
+        return Gradient(vector * np.float32(self.factor), self.weight, self.validate(weights).loss)
 
     def validate(self, weights):
         loss = float(np.mean(np.square(weights - self.target))) / 2

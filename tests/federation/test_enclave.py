@@ -180,3 +180,24 @@ def test_an_unsound_contribution_is_left_out_and_named(connect, fault):
 def test_names_a_version_mismatch(connect):
     with pytest.raises(JobHalted, match="protocol version 1, not 7"):
         connect(Cast(), version=7)
+
+
+def test_a_huge_weight_cannot_hold_the_model_still_while_members_change(connect):
+    """Party a sends zeros, and the host leaves d out of the first round and puts it in the next."""
+    cast, parameters = Cast(4, quorum=3), 8
+    host, weights = connect(cast), np.zeros(parameters, np.float32)
+    targets = dict(zip("bcd", np.random.default_rng(0).normal(size=(3, parameters)), strict=True))
+    sums, place, still = [], {}, {"vector": weights * 0, "tally": Tally(1e15, 0.0, 0.0, 0.0, ())}
+    for number, members in enumerate(("abc", "abcd"), 1):
+        gradients = {name: np.float32(weights - targets[name]) for name in members[1:]}
+        sent = [cast.contribution("a", host.keys, **still, **place)]
+        sent += [cast.contribution(n, host.keys, vector=g, **place) for n, g in gradients.items()]
+        receipt, update = host.aggregate(
+            sent, cast.votes(tuple(members), number, place.get("parent"))
+        )
+        total = sum(gradients.values())
+        assert np.allclose(update, total / (4 + len(gradients))), "a counts as four, and no more"
+        sums.append(total)
+        weights, place = weights - 0.5 * update, {"round": 2, "parent": receipt.hash}
+    error = np.linalg.norm(sums[1] - sums[0] - gradients["d"]) / np.linalg.norm(gradients["d"])
+    assert error > 0.05

@@ -73,6 +73,10 @@ def test_in_a_job_with_two_of_seven_poisoning(federation, method, withstands):
         ({"protection": "nitro"}, "an enclave needs measurements"),
         ({"protection": "sev-snp", "measurements": ["00"]}, "needs a min_tcb"),
         (
+            {"protection": "sev-snp", "measurements": ["00"], "hardware": Hardware("4,0,24,219")},
+            "needs a product",
+        ),
+        (
             {"protection": "nitro", "measurements": ["00"], "hardware": Hardware("1")},
             "no TCB level",
         ),

@@ -9,7 +9,7 @@ from kanhe._base.errors import KanheError
 from kanhe.federation import Aggregation, Optimiser
 from kanhe.federation.ledger import ledger_path, load_ledger
 from tests.federation.learners import weights_of
-from tests.federation.support import make_plan, model_of, pooled_weights
+from tests.federation.support import last_words, make_plan, model_of, pooled_weights
 
 
 def finished(federation):
@@ -61,3 +61,11 @@ def test_with_a_quorum_to_spare_the_receipt_names_the_sender_and_the_job_goes_on
 def test_another_model_shape_is_named(federation):
     with pytest.raises(KanheError, match=r"party-3: .*number of parameters is 9 here and 70000"):
         finished(federation(special={2: {"parameters": 9}}))
+
+
+def test_a_job_in_which_nobody_has_an_example_fails(federation):
+    run = federation(plan=make_plan(8), each={"weight": 0})
+    run.start_all()
+    for name in run.job.names:
+        assert "nothing was trained" in last_words(run, name)
+        assert not model_of(run, name).exists()

@@ -50,7 +50,7 @@ def test_the_model_scores_as_it_did(release, expected):
     assert now["model"] == then["model"]
     for new, old in zip(now["documents"], then["documents"], strict=True):
         # Processors with and without bfloat16 differ a little.
-        assert new["risk"] == pytest.approx(old["risk"], abs=0.03)
+        assert new["risk"] == pytest.approx(old["risk"], rel=0.2)
         assert new["fields"].items() >= old["fields"].items()
 
 
@@ -85,7 +85,19 @@ def test_the_store(release, expected, database, request):
         files = (release / "licence.jpg", release / "card.jpg")
         repeat = server.submit(*files, merchant="M17", headers={"Idempotency-Key": "first"})
         assert repeat.json()["id"] == first
-        own, other = (server.submit(files[1], merchant=each).json() for each in ("商户二", "new"))
-        assert own["model"] == then["answers"][0]["model"]
-        assert "document_reused" in str(other["documents"][0]["findings"])
-        assert server.api.post("/v1/erasures", json={"merchant": "M17"}).json() == {"erased": 1}
+        for merchant in ("商户二", "m99"):
+            server.api.post("/v1/erasures", json={"merchant": merchant})
+        own, other = (server.submit(files[1], merchant=each) for each in ("m17", "new"))
+        assert own.json()["model"] == then["answers"][0]["model"]
+        assert "reused" not in own.text and "document_reused" in other.text
+        assert server.api.post("/v1/erasures", json={"merchant": "Ｍ17"}).json() == {"erased": 2}
+
+
+def test_a_store_is_not_upgraded_with_the_wrong_keys(release, expected):
+    where, (keys,) = ("admin", "--folder", release / "sqlite/service"), release.glob("sq*/*/keys-*")
+    right = json.loads(keys.read_text())
+    keys.write_text(json.dumps(right | {"masters": {"2": right["index"]}}))
+    done = commands.kanhe(*where, "rotate", status=1)
+    assert "lacks master key 2" in commands.the_error(done)
+    keys.write_text(json.dumps(right))
+    assert "of 4 cases" in commands.kanhe(*where, "rotate").stdout

@@ -8,7 +8,8 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-import pg8000.native
+import psutil
+import psycopg
 
 from tests.commands import free_port
 
@@ -20,45 +21,70 @@ def programs():
     return found and Path(found).resolve().parent
 
 
+class Postgres:
+    """Calling it makes an empty database, and gives its URL."""
+
+    def __init__(self, folder):
+        self.folder, self.port, self._numbers = Path(folder), free_port(), itertools.count()
+        self._user = None if os.geteuid() else "nobody"  # It refuses to run as root.
+        self._own(self.folder)
+        self._run("initdb", "-U", "kanhe", "-A", "trust", "-E", "UTF8", "--locale", "C", "-N")
+
+    def __call__(self):
+        address = f"postgresql://kanhe@127.0.0.1:{self.port}"
+        with psycopg.connect(
+            f"host={self.folder} port={self.port} user=kanhe dbname=postgres"
+        ) as c:
+            c.autocommit = True
+            c.execute(f"CREATE DATABASE {(name := f'test{next(self._numbers)}')}")
+        return f"{address}/{name}"
+
+    def require_tls(self, certificate, key, client_root):
+        """From its next start, clients need TLS and a certificate from `client_root`."""
+        for name, path in (("server.crt", certificate), ("server.key", key), ("ca", client_root)):
+            self._own(shutil.copy(path, self.folder / "data" / name))
+        with (self.folder / "data/postgresql.conf").open("a") as settings:
+            settings.write("ssl = on\nssl_ca_file = 'ca'\n")
+        (self.folder / "data/pg_hba.conf").write_text(
+            "local all all trust\nhostssl all all 127.0.0.1/32 trust clientcert=verify-ca\n"
+        )
+
+    def control(self, action, mode="fast"):
+        settings = f"-p {self.port} -k {self.folder} -c listen_addresses=127.0.0.1"
+        self._run("pg_ctl", "-l", self.folder / "log", "-o", settings, "-m", mode, action)
+
+    @contextlib.contextmanager
+    def frozen(self):
+        """Its kernel goes on accepting connections and data."""
+        main = psutil.Process(int((self.folder / "data/postmaster.pid").read_text().split()[0]))
+        main.suspend()
+        processes = [main, *main.children()]
+        try:
+            for each in processes:
+                with contextlib.suppress(psutil.NoSuchProcess):
+                    each.suspend()
+            yield
+        finally:
+            for each in processes:
+                with contextlib.suppress(psutil.NoSuchProcess):
+                    each.resume()
+
+    def _own(self, path):
+        if self._user:
+            shutil.chown(path, self._user)
+
+    def _run(self, program, *words):
+        command = [programs() / program, "--pgdata", self.folder / "data", *words]
+        subprocess.run(
+            command, cwd=self.folder, check=True, stdout=subprocess.DEVNULL, user=self._user
+        )
+
+
 @contextlib.contextmanager
 def running():
-    port, numbers = free_port(), itertools.count()
     with tempfile.TemporaryDirectory() as folder:
-        # It refuses to run as root.
-        options = {"cwd": folder, "check": True, "stdout": subprocess.DEVNULL}
-        if not os.geteuid():
-            shutil.chown(folder, "nobody")
-            options["user"] = "nobody"
-        data = ["--pgdata", f"{folder}/data"]
-        subprocess.run(
-            [
-                programs() / "initdb",
-                *data,
-                "-U",
-                "kanhe",
-                "-A",
-                "trust",
-                "-E",
-                "UTF8",
-                "--locale",
-                "C",
-                "-N",
-            ],
-            **options,
-        )
-        settings = f"-p {port} -k {folder} -c listen_addresses=127.0.0.1"
-        subprocess.run(
-            [programs() / "pg_ctl", *data, "-l", f"{folder}/log", "-o", settings, "start"],
-            **options,
-        )
-
-        def new_database():
-            with pg8000.native.Connection("kanhe", "127.0.0.1", "postgres", port) as connection:
-                connection.run(f"CREATE DATABASE {(name := f'test{next(numbers)}')}")
-            return f"postgresql://kanhe@127.0.0.1:{port}/{name}"
-
-        new_database.folder = Path(folder)
+        (server := Postgres(folder)).control("start")
         try:
-            yield new_database
+            yield server
         finally:
-            subprocess.run([programs() / "pg_ctl", *data, "-m", "immediate", "stop"], **options)
+            server.control("stop", "immediate")

@@ -2,7 +2,6 @@
 
 import csv
 import io
-import os
 import socket
 import time
 import zipfile
@@ -16,8 +15,8 @@ from alembic.migration import MigrationContext
 from PIL import Image
 
 import kanhe
-from kanhe.service import accounts, erasure, records, rotation, schema
-from kanhe.service.cases import StoredCase, accept, file_path, merchant_hash
+from kanhe.service import accounts, erasure, rotation, schema
+from kanhe.service.cases import StoredCase
 from kanhe.service.store import Store
 from kanhe.service.web import api
 from kanhe.service.web.app import CONSOLE
@@ -48,7 +47,7 @@ def test_the_migrations_give_the_schema_and_a_later_one_is_refused(server):
         assert compare_metadata(MigrationContext.configure(connection), schema.METADATA) == []
     server.store.rows(sql.text("UPDATE alembic_version SET version_num = '99'"))
     done = commands.kanhe("admin", "key", "list", env=server.environment, status=1)
-    server.store.rows(sql.text("UPDATE alembic_version SET version_num = '1'"))
+    server.store.rows(sql.text("UPDATE alembic_version SET version_num = '2'"))
     assert "from a newer kanhe" in commands.the_error(done)
 
 
@@ -76,6 +75,50 @@ def test_requests_with_one_idempotency_key_make_one_case(server):
     assert all(each == answers[0] for each in answers) and "not a picture" in answers[0]["error"]
     assert len(server.api.get("/v1/assessments", params={"merchant": "twice"}).json()["items"]) == 1
     assert send("another").status_code == 409
+
+
+def test_a_key_reads_only_its_own_cases_and_has_its_own_idempotency_keys(server):
+    def send(client, content):
+        parts, key = {"files": ("a.jpg", content)}, {"Idempotency-Key": "order-1"}
+        return client.post("/v1/assessments", files=parts, headers=key).json()["id"]
+
+    one, other, lister = (server.client("assess", *more) for more in ([], [], ["read"]))
+    token = send(one, b"a")
+    assert len({token, send(other, b"a"), send(lister, b"b")}) == 3 and send(one, b"a") == token
+    readers = (one, other, lister, server.client("assess", "read_any"))
+    statuses = [each.get(f"/v1/assessments/{token}").status_code for each in readers]
+    assert statuses == [200, 404, 404, 200]
+
+
+def test_spellings_of_a_merchant_s_id_are_one_merchant(server):
+    card = ("a.png", forms.as_bytes(forms.card_front(number=forms.id_number("44999919880316001"))))
+    spellings = ("M17", "m17", "Ｍ１７", " m17\u200b")
+    answers = [server.submit(card, merchant=each).json() for each in spellings]
+    assert not [each for each in answers if "reused" in str(codes(each))]
+    assert len(server.api.get("/v1/assessments", params={"merchant": "m17"}).json()["items"]) == 4
+    assert server.api.post("/v1/erasures", json={"merchant": "Ｍ17"}).json() == {"erased": 4}
+
+
+@pytest.mark.parametrize(
+    ("encoding", "of_part", "of_request"),
+    [("gbk", "GBK", ""), ("gbk", "gb2312", "UTF-8"), ("gbk", "", "GBK"), ("utf-8", "US-ASCII", "")],
+)
+def test_a_field_is_read_in_its_stated_charset(server, files, encoding, of_part, of_request):
+    def send(of_part, of_request):
+        kind = f"text/plain; charset={of_part}" if of_part else None
+        values = {"merchant": "商户喆", "declared_name": forms.NAME}
+        parts = {name: (None, text.encode(encoding), kind) for name, text in values.items()}
+        header = "multipart/form-data; boundary=the-end" + (
+            of_request and f"; charset={of_request}"
+        )
+        parts["files"] = ("a.jpg", files["licence"].read_bytes())
+        return server.api.post("/v1/assessments", files=parts, headers={"content-type": header})
+
+    answer = send(of_part, of_request)
+    assert answer.json()["merchant"] == "商户喆" and "declared_name_mismatch" not in answer.text
+    assert server.api.post("/v1/erasures", json={"merchant": "商户喆"}).json() == {"erased": 1}
+    for wrong in ["klingon", *[""] * (encoding == "gbk")]:
+        assert "'merchant' is not text in" in send(wrong, "").json()["detail"]
 
 
 def test_pages_of_a_list_hold_each_case_once(server):
@@ -274,11 +317,8 @@ def test_rotation_under_load_keeps_every_case_and_drops_the_old_key(server, tmp_
     assert all(each.result().status_code == 200 for each in sent)
     rows = server.store.rows(schema.cases.select())
     assert all(StoredCase(server.store, row).file(0) for row in rows)
-    with (
-        Store(keys.parent, url, tmp_path / "old.json") as old,
-        pytest.raises(kanhe.KanheError, match="lacks master key"),
-    ):
-        StoredCase(old, rows[0]).file(0)
+    with pytest.raises(kanhe.KanheError, match="lacks master key"):
+        Store(keys.parent, url, tmp_path / "old.json")
     with pytest.raises(kanhe.KanheError, match=r"key file .* does not exist"):
         Store(keys.parent, url, tmp_path / "lost.json")
 
@@ -309,28 +349,15 @@ def test_nothing_is_stored_in_the_clear_and_erasure_leaves_nothing(server, files
     assert not server.store.count(schema.marks, schema.marks.c.case_id == row.id)
     assert not [*server.home.rglob(f"{answer['id']}*"), *server.home.glob("cache/*/*/*")]
     left = server.stored_bytes()
-    assert row.wrapped_key not in left and merchant_hash(server.store, "gone-merchant") not in left
+    assert (
+        row.wrapped_key not in left and server.store.keys.merchant_hash("gone-merchant") not in left
+    )
 
 
 def test_a_key_in_use_cannot_be_dropped(server):
     server.submit(NOT_A_PICTURE)
     with pytest.raises(sql.exc.IntegrityError):
         server.store.rows(schema.master_keys.delete())
-
-
-def test_only_this_database_s_old_orphans_are_swept(server, tmp_path):
-    other = Store(server.store.folder, f"sqlite:///{tmp_path}/other")
-    request = records.Request([records.File("a", "")], forms.TODAY)
-    kept = file_path(other, token := accept(other, request, [b"a"], "test", None).token, 0)
-    old, new = (kept.with_stem(token[:2] + each) for each in "ab")
-    for path in (old, new):
-        path.touch()
-    for path in server.store.folder.glob("files-*/*/*"):
-        os.utime(path, (0, 0) if path != new else None)
-    before = set(server.store.folder.glob("files-*/*/*"))
-    for store in (other, server.store):
-        erasure.sweep_some_orphans(store)
-    assert before - set(server.store.folder.glob("files-*/*/*")) == {old}
 
 
 def test_retention_erases_only_what_is_older(server):

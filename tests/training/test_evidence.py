@@ -2,14 +2,19 @@
 
 import csv
 import stat
+import tarfile
+from pathlib import Path
 
 import numpy as np
 import pytest
 from sklearn import metrics
 
 import kanhe
+from kanhe.federation import Optimiser
 from kanhe.model.file import ModelFile
+from kanhe.training.breakdowns import existing_scores
 from kanhe.training.rankings import Resamples, measures
+from kanhe.training.risk_learner import RiskLearner
 from tests import commands
 
 
@@ -114,3 +119,60 @@ def test_a_report_says_so_when_federating_gained_nothing(manifests, model, tmp_p
     assert "+0.000 to +0.000" in page.locator("#results").inner_text()
     assert "m-party" not in page.content() and requests == [out.as_uri()]
     assert page.evaluate("document.documentElement.scrollWidth") <= 420
+
+
+def scores_of(tmp_path, *rows):
+    lines = [f'{name},{number}.jpg,"{cell}"' for number, (name, cell) in enumerate(rows)]
+    (tmp_path / "m.csv").write_text("\n".join(["submission,file,score", *lines]))
+    return existing_scores(kanhe.read_manifest(tmp_path / "m.csv"), "score")
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (("1,250", "980.5", "n/a"), (1250, 980.5, -np.inf)),
+        (("1,250", "1,250,000", "NULL"), (1250, 1250000, -np.inf)),
+        (("1,250", "0,98", "2.500"), (1.25, 0.98, 2500)),
+        (("1.250", "980", "1 250"), (1.25, 980, 1250)),
+        (("８７％", "-1e-3", ".5"), (0.87, -0.001, 0.5)),
+    ],
+)
+def test_a_comma_in_a_score_means_what_its_column_shows(tmp_path, cells, expected):
+    assert tuple(scores_of(tmp_path, *enumerate(cells)).values()) == expected
+
+
+def test_a_submission_s_highest_score_counts_and_a_doubtful_one_is_refused(tmp_path):
+    assert scores_of(tmp_path, ("a", "0.1"), ("a", "n/a"), ("a", "0.9"), ("a", "0.2")) == {"a": 0.9}
+    for cell, cause in (("1,250", "decimal comma or a thousands"), ("inf", "is not a number")):
+        with pytest.raises(kanhe.KanheError, match=cause):
+            scores_of(tmp_path, ("a", "980"), ("b", cell))
+
+
+def test_the_report_s_own_model_takes_as_many_steps_as_the_job(manifests, tmp_path, monkeypatch):
+    steps, gradient = [], RiskLearner.gradient
+    plan = {"rounds": 2, "detector_rounds": 0, "optimiser": Optimiser(local_steps=5)}
+    shared = kanhe.train(manifests[1], out=tmp_path / "m", **plan).path
+    monkeypatch.setattr(
+        RiskLearner, "gradient", lambda *given: steps.append(given[2]) or gradient(*given)
+    )
+    kanhe.report(manifests[0], model=shared, out=tmp_path / "report.html")
+    assert steps == list(range(10))
+
+
+@pytest.mark.slow
+def test_a_report_tells_a_better_model_from_a_worse_one(tmp_path):
+    """Both are the released model. One has its risks turned round."""
+    with tarfile.open(Path(__file__).parents[1] / "released/0.1.0.tar.xz") as archive:
+        sound = ModelFile.parse(archive.extractfile("model.kanhe").read(), "the model")
+    turned = {name: -1000 * sound.tensors[name] for name in ("verdict.weight", "verdict.bias")}
+    helpful = {name: -each for name, each in turned.items()}
+    good, bad = tmp_path / "good", tmp_path / "bad"
+    good.write_bytes(ModelFile(sound.card, sound.tensors | helpful).to_bytes())
+    bad.write_bytes(ModelFile(sound.card, sound.tensors | turned).to_bytes())
+    (manifest,) = kanhe.synthesise(tmp_path / "data", parties=1, submissions=80).parties
+    gains = [
+        kanhe.report(manifest, model=shared, alone=own, out=tmp_path / "report.html")
+        for shared, own in ((good, bad), (bad, good))
+    ]
+    assert [each.verdict for each in gains] == ["helped", "hurt"]
+    assert gains[0].comparisons[0].roc_auc == gains[1].comparisons[0].roc_auc[::-1]

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from kanhe._base.errors import InputError
 from kanhe.documents.picture_hash import picture_hash
 from kanhe.model.calibration import Truth
 from kanhe.training.batches import Batches
@@ -30,12 +31,9 @@ def day(number):
         ((",1", ",1"), None, [(2, True)]),
         (("0,1", ",1"), None, [(1, False), (1, True)]),
         (("0,", ","), None, [(1, False)]),
-        (("0,", "1,"), day(8), [(1, True)]),
     ],
 )
-def test_an_empty_or_unsettled_label_is_never_genuine(
-    manifests, tmp_path, labels, settled, expected
-):
+def test_an_empty_label_is_never_genuine(manifests, tmp_path, labels, settled, expected):
     files = sorted(manifests[0].parent.glob("files/00001-*"))
     rows = [f"s1,{file},{label},{day(9)}" for file, label in zip(files, labels, strict=False)]
     (tmp_path / "m.csv").write_text(
@@ -43,6 +41,20 @@ def test_an_empty_or_unsettled_label_is_never_genuine(
     )
     (examples,) = prepare([Listing.read(tmp_path / "m.csv", settled)])
     assert [(len(each.documents), each.forged) for each in examples.training] == expected
+
+
+def test_unsettled_rows_change_neither_what_is_held_out_nor_its_share_of_forgeries(tmp_path):
+    rows = [f"s{n},{n}.jpg,{int(n % 20 == 0)},{day(n // 10)}" for n in range(2000)]
+    (path := tmp_path / "m.csv").write_text(
+        "\n".join(["submission,file,label,submitted_at", *rows])
+    )
+    _, listed = Listing.read(path, day(139))
+    kin = [Kin(each.id, each.submitted_at, (), ()) for each in listed]
+    apart = np.array([each.label for each in listed])[held_out(kin, private=False)]
+    assert len(listed) == 1400 and apart.mean() == pytest.approx(0.05, abs=0.005)
+    path.write_text("submission,file,label\ns1,a.jpg,0")
+    with pytest.raises(InputError, match="needs dates"):
+        Listing.read(path, day(139))
 
 
 def test_the_latest_are_held_out_and_kin_stay_together(real_data):

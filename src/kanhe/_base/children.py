@@ -13,25 +13,30 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
+from kanhe._base.confinement import confine, without_secrets
 from kanhe._base.errors import KanheError, UsageError
 from kanhe._base.memory import keep_freed_memory
 
 # One thread each: kanhe runs a process per core, and results must not depend on the core count.
-_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+_ONE_THREAD = dict.fromkeys(
+    ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"), "1"
+)
 
 
 def start_child(
-    entry: str, *arguments: str, pass_fds: Sequence[int] = ()
+    entry: str, *arguments: str, pass_fds: Sequence[int] = (), confined: bool = False
 ) -> subprocess.Popen[bytes]:
     """Run the function `entry` ("module:name") in a new interpreter, with piped standard output.
 
     The child has its own session, so Ctrl-C reaches only the parent, which then ends it.
+    If it is `confined`, `entry` also gets, as further arguments, what the system could not confine.
     """
+    mode = "confined" if confined else "free"
     return subprocess.Popen(
-        [sys.executable, "-P", "-m", __name__, str(os.getpid()), entry, *arguments],
+        [sys.executable, "-P", "-m", __name__, str(os.getpid()), mode, entry, *arguments],
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
-        env=os.environ | _ONE_THREAD,
+        env=(without_secrets(os.environ) if confined else os.environ) | _ONE_THREAD,
         start_new_session=True,
         pass_fds=pass_fds,
     )
@@ -73,7 +78,9 @@ def _follow_parent(parent: int) -> None:
     os.kill(os.getpid(), signal.SIGKILL)
 
 
-def _main(parent: str, entry: str, *arguments: str) -> None:
+def _main(parent: str, mode: str, entry: str, *arguments: str) -> None:
+    if mode == "confined":
+        arguments += tuple(confine())
     threading.Thread(target=_follow_parent, args=(int(parent),), daemon=True).start()
     logging.getLogger("kanhe").addHandler(logging.NullHandler())  # The parent does the talking.
     keep_freed_memory()

@@ -9,6 +9,10 @@ class UsageError(KanheError):
     """The arguments cannot work together."""
 
 
+class SettingError(UsageError, ValueError):
+    """A setting has a value that it cannot take."""
+
+
 class InputError(KanheError):
     """A file is missing, damaged or not what it should be."""
 

@@ -7,7 +7,7 @@ from kanhe._base.errors import KanheError
 
 Extra = Literal["documents", "model", "demo", "privacy", "image", "service", "cluster"]
 
-_DOCUMENTS = ("cv2", "openvino", "rapidocr", "PIL", "pi_heif", "pypdfium2", "stdnum", "zxingcpp")
+_DOCUMENTS = ("cv2", "openvino", "rapidocr", "PIL", "pypdfium2", "stdnum", "zxingcpp")
 _MODEL = (*_DOCUMENTS, "torch", "sklearn", "huggingface_hub", "jinja2", "manimgx_fonts_cjk")
 _MODULES = {
     "documents": _DOCUMENTS,
@@ -20,6 +20,7 @@ _MODULES = {
         "python_multipart",
         "sqlalchemy",
         "alembic",
+        "psycopg",
         "argon2",
         "httpx",
         "jinja2",

@@ -30,7 +30,7 @@ def read_file(
     except FileNotFoundError:
         raise InputError(f"{what} does not exist") from None
     except (OSError, ValueError) as error:
-        raise InputError(f"{what} cannot be read: {_reason(error)}") from None
+        raise InputError(f"{what} cannot be read: {reason_of(error)}") from None
 
 
 @contextmanager
@@ -50,26 +50,15 @@ def atomic_file(path: Path, *, private: bool = True, durable: bool = True) -> It
         if durable:
             sync_directory(path.parent)
     except OSError as error:
-        raise KanheError(f"cannot write {path}: {_reason(error)}") from None
+        raise KanheError(f"cannot write {path}: {reason_of(error)}") from None
     finally:
-        partial.unlink(missing_ok=True)
+        with suppress(OSError):  # On a read-only disk, even a missing file gives an error.
+            partial.unlink()
 
 
 def write_file(path: Path, data: bytes, *, private: bool = True, durable: bool = True) -> None:
     with atomic_file(path, private=private, durable=durable) as stream:
         stream.write(data)
-
-
-def prepare_output(path: Path) -> None:
-    """Fail before long work, not after it, if its result has nowhere to go."""
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise KanheError(f"cannot write {path}: {_reason(error)}") from None
-    if path.is_dir():
-        raise KanheError(f"cannot write {path}: it is a folder; give a file name")
-    if not os.access(path.parent, os.W_OK):
-        raise KanheError(f"cannot write {path}: permission denied")
 
 
 @contextmanager
@@ -106,5 +95,5 @@ def sync_directory(directory: Path) -> None:
         os.close(descriptor)
 
 
-def _reason(error: Exception) -> str:
+def reason_of(error: Exception) -> str:
     return str(getattr(error, "strerror", None) or error).lower()

@@ -23,8 +23,8 @@ def decode_stored(data: bytes, kind: type[T], what: str, decode: Decode = msgspe
         if (version := decode(data, type=_Versioned).format) > 1:
             raise InputError(f"{what} has format {version}, from a newer kanhe; upgrade kanhe")
         value: T = decode(data, type=kind)
-    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
-        raise InputError(f"{what} is not valid: {error}") from None
+    except (msgspec.DecodeError, ValueError, OverflowError, RecursionError) as error:
+        raise InputError(f"{what} is not valid: {error!s:.300}") from None
     return value
 
 

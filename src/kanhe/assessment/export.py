@@ -7,7 +7,9 @@ from pathlib import Path
 from typing import BinaryIO
 
 from kanhe._base.errors import UsageError
-from kanhe._base.files import atomic_file, prepare_output
+from kanhe._base.files import atomic_file
+from kanhe._base.outputs import prepare_output
+from kanhe._base.spreadsheets import escaped
 from kanhe._base.text import printable
 from kanhe.assessment.result import AssessedDocument, Assessment
 
@@ -63,12 +65,7 @@ def write_xlsx(rows: Iterable[Iterable[Cell]], file: BinaryIO) -> None:
 
 
 def _inert(value: Cell) -> Cell:
-    """A leading apostrophe stops a spreadsheet from running text, or rounding a long number."""
-    if not isinstance(value, str):
-        return value
-    text = printable(value)
-    risky = text.lstrip().startswith(tuple("=+-@＝＋－＠")) or (text.isdigit() and len(text) > 11)
-    return f"'{text}" if risky else text
+    return escaped(value) if isinstance(value, str) else value
 
 
 def _rows(assessments: Iterable[Assessment]) -> Iterator[Iterable[Cell]]:

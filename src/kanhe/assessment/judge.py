@@ -45,6 +45,7 @@ class Judge:
             codes,
             risk if used and used.decides else None,
             failed=case.error is not None,
+            crashed=case.crashed,
             model_threshold=self._calibration.review_threshold,
         )
         unchecked = [Unchecked(*each) for each in case.checks.skipped] if documents else []

@@ -6,7 +6,9 @@ from typing import Annotated, Literal, Self, get_args
 
 import msgspec
 
+from kanhe._base.errors import SettingError
 from kanhe._base.formats import load_edited
+from kanhe._base.validation import check_fields
 from kanhe.assessment import edits, reuse  # noqa: F401 (as below)
 from kanhe.assessment.result import Decision
 from kanhe.documents import checking, reader  # noqa: F401 (defines the rules that a policy names)
@@ -45,12 +47,15 @@ class Policy(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     effects: dict[str, Effect] = {}
 
     def __post_init__(self) -> None:
+        check_fields(self)
         kinds = all_kinds()
+        if () in self.required:
+            raise SettingError("`required` has an empty list, which no submission could satisfy")
         for kind in (kind for choice in self._choices() for kind in choice):
             if kind not in kinds:
-                raise ValueError(f"{kind!r} is not a kind; use one of {', '.join(kinds)}")
+                raise SettingError(f"{kind!r} is not a kind; use one of {', '.join(kinds)}")
         if unknown := self.effects.keys() - RULES.keys():
-            raise ValueError(f"there is no finding called {min(unknown)!r}")
+            raise SettingError(f"there is no finding called {min(unknown)!r}")
 
     @classmethod
     def load(cls, path: Path | str) -> Self:
@@ -69,11 +74,12 @@ class Policy(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         risk: float | None,
         *,
         failed: bool,
+        crashed: bool = False,
         model_threshold: float | None = None,
     ) -> Decision:
         effects = {self.effects.get(code, RULES[code].effect) for code in codes}
         if failed:
-            effects.add("resubmit")
+            effects.add("review" if crashed else "resubmit")
         thresholds = (self.review_threshold, model_threshold, 0.5)
         if risk is not None and risk > next(each for each in thresholds if each is not None):
             effects.add("review")

@@ -11,6 +11,7 @@ from cryptography.hazmat.primitives.asymmetric import ec, utils
 from kanhe._base.errors import AttestationError, UsageError
 from kanhe.attestation import chains
 from kanhe.attestation.platform import Claims
+from kanhe.protocol.job import Hardware
 
 _ALGORITHM, _ES384 = 1, -35
 _UNCHECKED = {
@@ -42,9 +43,9 @@ def claims(evidence: bytes) -> Claims:
 
 
 def verify(
-    evidence: bytes, endorsements: Sequence[bytes], at: datetime.datetime, min_tcb: str | None
+    evidence: bytes, endorsements: Sequence[bytes], at: datetime.datetime, rules: Hardware
 ) -> Claims:
-    if min_tcb is not None:
+    if rules.min_tcb is not None:
         raise UsageError("nitro reports no TCB level, so a minimum cannot be checked")
     protected, payload, signature = _envelope(evidence)
     document, (root,) = _document(payload), chains.pinned("aws-nitro")

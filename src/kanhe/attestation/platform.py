@@ -6,6 +6,8 @@ from typing import Protocol
 
 import msgspec
 
+from kanhe.protocol.job import Hardware
+
 
 class Claims(msgspec.Struct, frozen=True):
     measurement: str
@@ -26,6 +28,6 @@ class Platform(Protocol):
         evidence: bytes,
         endorsements: Sequence[bytes],
         at: datetime.datetime,
-        min_tcb: str | None,
+        rules: Hardware,
     ) -> Claims:
         """What `evidence` proves. Raises `AttestationError` unless the platform is sound."""

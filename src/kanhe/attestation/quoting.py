@@ -21,6 +21,7 @@ _NSM_IOCTL_RAW, _NSM_RESPONSE_BYTES = 0xC0200A00, 0x3000  # From linux/nsm.h.
 _TRUSTED = (
     "_base/errors.py",
     "_base/text.py",
+    "_base/validation.py",
     "attestation/quoting.py",
     "protocol/*.py",
     "enclave/*.py",

@@ -15,11 +15,13 @@ from cryptography.hazmat.primitives.asymmetric import ec, utils
 from kanhe._base.errors import AttestationError, UsageError
 from kanhe.attestation import chains
 from kanhe.attestation.platform import Claims
+from kanhe.protocol.job import Hardware
 
 Tcb = dict[str, int]
 
 _REPORT_BYTES, _SIGNED_BYTES = 0x4A0, 0x2A0
 _MIGRATION_AGENT, _DEBUG = 1 << 18, 1 << 19
+_ALIAS_CHECK_COMPLETE = 1 << 5
 _TURIN_FAMILY = 0x1A
 _PLACES = {"bootloader": 0, "tee": 1, "snp": 6, "microcode": 7}
 _TURIN_PLACES = {"bootloader": 1, "tee": 2, "snp": 3, "microcode": 7, "fmc": 0}
@@ -44,6 +46,7 @@ def claims(evidence: bytes) -> Claims:
         "vmpl": report.vmpl,
         "debug": bool(report.policy & _DEBUG),
         "migratable": bool(report.policy & _MIGRATION_AGENT),
+        "alias_check": bool(report.platform & _ALIAS_CHECK_COMPLETE),
         "tcb": ",".join(map(str, report.levels["reported"].values())),
         "chip_id": report.chip.hex(),
         "host_data": evidence[0xC0:0xE0].hex(),
@@ -53,9 +56,9 @@ def claims(evidence: bytes) -> Claims:
 
 
 def verify(
-    evidence: bytes, endorsements: Sequence[bytes], at: datetime.datetime, min_tcb: str | None
+    evidence: bytes, endorsements: Sequence[bytes], at: datetime.datetime, rules: Hardware
 ) -> Claims:
-    least, report = parse_min_tcb(min_tcb) if min_tcb else {}, _parse(evidence)
+    least, report = parse_min_tcb(rules.min_tcb) if rules.min_tcb else {}, _parse(evidence)
     lists = [found for each in endorsements if (found := chains.revocation_list(each)) is not None]
     supplied = [
         c
@@ -74,13 +77,20 @@ def verify(
         utils.encode_dss_signature(r, s), evidence[:_SIGNED_BYTES], ec.ECDSA(hashes.SHA384())
     )
     _check_certified(report, chain[0])
+    product = chains.name_of(chain[-1]).strip("'").removeprefix("ARK-")  # Each has its own root.
+    if rules.product:
+        _check_platform(report, product, rules.product)
     _check_guest(report, least)
     unchecked = (
         {} if least else {"tcb": "AMD signs no rating of TCB levels, and no minimum was given"}
     )
+    if not rules.product:
+        unchecked["product"] = "none was named, so neither it nor its check of memory was required"
     if not _check_revocation(lists, chain, at):
         unchecked["revocation"] = "AMD's revocation list was not among the endorsements"
-    return msgspec.structs.replace(claims(evidence), unchecked=unchecked)
+    stated = claims(evidence)
+    details = stated.details | {"product": product}
+    return msgspec.structs.replace(stated, details=details, unchecked=unchecked)
 
 
 def parse_min_tcb(text: str) -> Tcb:
@@ -155,6 +165,16 @@ def _check_certified(report: _Report, certificate: x509.Certificate) -> None:
             )
     if report.signer == 0 and any(report.chip) and not report.chip.startswith(extension("4")):
         raise AttestationError("the certificate is for another chip")
+
+
+def _check_platform(report: _Report, product: str, wanted: str) -> None:
+    if product != wanted:
+        raise AttestationError(f"the chip is a {product}, and the rules are for a {wanted}")
+    if not report.platform & _ALIAS_CHECK_COMPLETE:
+        raise AttestationError(
+            "the platform has not passed its check for aliased memory, so a doctored memory module "
+            "could let its host change the guest (BadRAM, AMD-SB-3015); update its firmware"
+        )
 
 
 def _check_guest(report: _Report, least: Tcb) -> None:

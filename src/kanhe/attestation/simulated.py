@@ -8,6 +8,7 @@ import datetime
 from collections.abc import Sequence
 
 from kanhe.attestation.platform import Claims
+from kanhe.protocol.job import Hardware
 
 
 def claims(evidence: bytes) -> Claims:
@@ -16,6 +17,6 @@ def claims(evidence: bytes) -> Claims:
 
 
 def verify(
-    evidence: bytes, endorsements: Sequence[bytes], at: datetime.datetime, min_tcb: str | None
+    evidence: bytes, endorsements: Sequence[bytes], at: datetime.datetime, rules: Hardware
 ) -> Claims:
     return claims(evidence)

@@ -15,6 +15,7 @@ from cryptography.hazmat.primitives.serialization import Encoding
 from kanhe._base.errors import AttestationError, KanheError, UsageError
 from kanhe.attestation import chains
 from kanhe.attestation.platform import Claims
+from kanhe.protocol.job import Hardware
 
 _DEBUG_BITS, _MIGRATABLE = 0xFF, 1 << 29  # Of TD_ATTRIBUTES.
 _TRAITS = {
@@ -42,10 +43,10 @@ def claims(evidence: bytes) -> Claims:
 
 
 def verify(
-    evidence: bytes, endorsements: Sequence[bytes], at: datetime.datetime, min_tcb: str | None
+    evidence: bytes, endorsements: Sequence[bytes], at: datetime.datetime, rules: Hardware
 ) -> Claims:
     least, said, (root,) = (
-        parse_min_tcb(min_tcb or "0"),
+        parse_min_tcb(rules.min_tcb or "0"),
         claims(evidence),
         chains.pinned("intel-sgx"),
     )

@@ -37,7 +37,7 @@ def verify_evidence(
     """Raise unless sound hardware, at the time `at`, vouches for one of `measurements`."""
     rules, at = rules or Hardware(), at or datetime.datetime.now(datetime.UTC)
     with chains.refusing_malformed():
-        claims = PLATFORMS[platform].verify(evidence, endorsements, at, rules.min_tcb)
+        claims = PLATFORMS[platform].verify(evidence, endorsements, at, rules)
     if claims.measurement not in measurements:
         raise AttestationError(
             f"the enclave's measurement {claims.measurement!r} is not one that is allowed"
@@ -78,3 +78,14 @@ def check_rules(job: Job) -> None:
         if job.protection not in parsers:
             raise UsageError(f"{job.protection} has no TCB level, so min_tcb cannot be checked")
         parsers[job.protection](job.hardware.min_tcb)
+
+
+def check_product(platform: str, rules: Hardware) -> None:
+    """For whatever is about to trust an enclave. Auditing a past job needs no product."""
+    if platform == "sev-snp" and rules.min_tcb and not rules.product:
+        raise UsageError(
+            "each generation of AMD's chips counts its own TCB levels, so a minimum needs a "
+            "product: give --product Milan, Genoa or Turin (in a job: `product` under [hardware])"
+        )
+    if platform != "sev-snp" and rules.product:
+        raise UsageError("only sev-snp has a product")

@@ -82,6 +82,7 @@ def main() -> None:
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(128 + signal.SIGTERM))  # Runs the clean-up.
     sys.stdout.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
     keep_freed_memory()
+    os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")  # Kanhe's own threads use every core.
     try:
         app(prog_name="kanhe")
     except BrokenPipeError:

@@ -37,7 +37,7 @@ LabelsSettled = Annotated[
     typer.Option(
         parser=datetime.date.fromisoformat,
         metavar="YYYY-MM-DD",
-        help="Fraud submitted after this day may not be known yet, so a 0 there counts as empty.",
+        help="Fraud submitted after this day may not be known yet, so later rows are left out.",
     ),
 ]
 Scheduler = Annotated[
@@ -91,6 +91,10 @@ MinTcb = Annotated[
     str | None,
     typer.Option(help="sev-snp: BOOTLOADER,TEE,SNP,MICROCODE. tdx: Intel's evaluation number."),
 ]
+Product = Annotated[
+    str | None,
+    typer.Option(help="sev-snp: Milan, Genoa or Turin. --min-tcb is for it."),
+]
 Forbid = Annotated[
     list[str] | None, typer.Option(help="dynamic_platform, cached_keys or smt. May be repeated.")
 ]
@@ -115,15 +119,21 @@ def policy_of(path: Path | None, trust_synthetic: bool) -> "Policy":
     return replace(policy, trust_synthetic_model=True) if trust_synthetic else policy
 
 
-def hardware_rules(min_tcb: str | None, forbid: list[str] | None) -> "Hardware":
+def hardware_rules(
+    platform: str, min_tcb: str | None, forbid: list[str] | None, product: str | None
+) -> "Hardware":
     import msgspec
 
+    from kanhe.attestation.verification import check_product
     from kanhe.protocol.job import Hardware
 
+    given = {"min_tcb": min_tcb, "forbid": forbid or (), "product": product and product.title()}
     try:
-        return msgspec.convert({"min_tcb": min_tcb, "forbid": forbid or ()}, Hardware)
+        rules = msgspec.convert(given, Hardware)
     except msgspec.ValidationError as error:
-        raise UsageError(f"--forbid or --min-tcb is not valid: {error}") from None
+        raise UsageError(f"--forbid, --min-tcb or --product is not valid: {error}") from None
+    check_product(platform, rules)
+    return rules
 
 
 def plan_options(context: typer.Context) -> "PlanOptions":

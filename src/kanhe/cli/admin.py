@@ -1,4 +1,6 @@
+import contextlib
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -32,11 +34,26 @@ def _where(
     context.obj = (folder, database, keys)
 
 
-def _store(context: typer.Context) -> "Store":
+def _store(context: typer.Context, *, create: bool = False) -> "Store":
     require("service")
     from kanhe.service.store import Store
 
-    return context.with_resource(Store(*context.obj))
+    store = context.with_resource(Store(*context.obj, create=create))
+    context.with_resource(_naming_outages())
+    say(f"{'Made a new store in' if store.is_new else 'Using'} {store.place}.")
+    return store
+
+
+@contextlib.contextmanager
+def _naming_outages() -> Iterator[None]:
+    from kanhe.service.outages import outage_in
+
+    try:
+        yield
+    except Exception as error:
+        if isinstance(error, KanheError) or not (cause := outage_in(error)):
+            raise
+        raise KanheError(f"{cause}; it is safe to run this command again") from None
 
 
 def _password() -> str:
@@ -51,7 +68,7 @@ def add_user(
     context: typer.Context, name: str, role: Literal["reviewer", "admin"] = "reviewer"
 ) -> None:
     """Make an account. The password is asked for, or read from standard input."""
-    store = _store(context)
+    store = _store(context, create=True)
     from kanhe.service import accounts
 
     accounts.add_user(store, name, role, _password())
@@ -91,11 +108,13 @@ def create_key(
     name: str,
     scope: Annotated[
         list[str] | None,
-        typer.Option(help="assess, read, erase or metrics. May be repeated.  [default: assess]"),
+        typer.Option(
+            help="assess, read, read_any, erase or metrics. May be repeated.  [default: assess]"
+        ),
     ] = None,
 ) -> None:
     """Print a new key. It cannot be shown again."""
-    store = _store(context)
+    store = _store(context, create=True)
     from kanhe.service import api_keys
 
     print(api_keys.create(store, name, scope or ["assess"]))
@@ -188,9 +207,61 @@ def rotate(context: typer.Context) -> None:
     store = _store(context)
     from kanhe.service import rotation
 
-    print(
-        f"Rewrapped the keys of {rotation.rotate(store, _ACTOR)} cases. Back up the key file again."
-    )
+    done = rotation.rotate(store, _ACTOR)
+    print(f"Rewrapped the keys of {done.rewrapped} cases. Make a new backup.")
+    if done.unreadable:
+        say(f"No key in the key file opens {done.unreadable} other cases. They were left alone.")
+
+
+@app.command()
+def backup(
+    context: typer.Context,
+    folder: Annotated[Path, typer.Argument(help="A new folder.")],
+    keys_to: Annotated[
+        Path | None, typer.Option(help="Where the keys' copy goes.  [default: in the backup]")
+    ] = None,
+) -> None:
+    """Copy the database, files, models and keys as of one moment, while the service runs."""
+    store = _store(context)
+    from kanhe.service.backups import back_up
+
+    made = back_up(store, folder, keys_to, _ACTOR)
+    print(f"Wrote {made.cases} cases and {made.files} files to {folder}.")
+    if not keys_to:
+        say("It holds the keys too, so whoever has it can read it. --keys-to keeps them apart.")
+    if made.incomplete:
+        raise KanheError(
+            f"the store lacks files of {len(made.incomplete)} cases, and so does the backup; "
+            f"{folder}/backup.json lists them. Check that --folder is the service's own"
+        )
+
+
+@app.command()
+def restore(
+    context: typer.Context,
+    source: Annotated[Path, typer.Argument(metavar="BACKUP", help="A folder from `backup`.")],
+    keys_from: Annotated[
+        Path | None, typer.Option(help="The file from --keys-to.  [default: in the backup]")
+    ] = None,
+) -> None:
+    """Fill an empty database, SQLite or PostgreSQL, from a backup. Start the service afterwards."""
+    require("service")
+    from kanhe.service import backups
+    from kanhe.service.store import default_folder
+
+    folder, database, keys = context.obj
+    with _naming_outages():
+        done = backups.restore(
+            source,
+            keys_from,
+            folder=folder or default_folder(),
+            database=database,
+            keys=keys,
+            actor=_ACTOR,
+        )
+    _store(context)
+    print(f"Restored {done.cases} cases, as of {done.taken:%Y-%m-%d %H:%M:%S} UTC.")
+    say("Repeat any erasure, and any removal of a key or an account, that came after that.")
 
 
 @app.command()

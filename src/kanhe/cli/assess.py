@@ -8,6 +8,7 @@ import typer
 
 from kanhe._base.errors import UsageError
 from kanhe._base.extras import require
+from kanhe._base.outputs import same_file
 from kanhe._base.progress import Progress, silent
 from kanhe.cli import _options as options
 from kanhe.cli._output import say, showing_progress
@@ -38,7 +39,7 @@ def command(
     """Read and check merchants' documents, and give each submission a decision."""
     if bool(files) == bool(manifest):
         raise UsageError("give either the files of one submission, or --manifest")
-    if out and manifest and out.resolve() == manifest.resolve():
+    if out and manifest and same_file(out, manifest):
         raise UsageError("--out would overwrite the manifest")
     require("model" if model else "documents")
     from kanhe.assessment.assessor import Assessor

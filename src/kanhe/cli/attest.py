@@ -7,6 +7,7 @@ import typer
 
 from kanhe._base.errors import UsageError
 from kanhe._base.files import read_file, write_file
+from kanhe._base.outputs import prepare_output
 from kanhe._base.text import printable
 from kanhe.cli import _options as options
 
@@ -31,6 +32,7 @@ def verify(
     measurement: Measurement,
     endorsement: options.Endorsements = None,
     min_tcb: options.MinTcb = None,
+    product: options.Product = None,
     forbid: options.Forbid = None,
     at: Annotated[
         str | None, typer.Option(metavar="TIME", help="ISO 8601 or Unix time.  [default: now]")
@@ -48,7 +50,7 @@ def verify(
         _endorsements(endorsement),
         measurements=[each.strip().lower() for each in measurement],
         at=_time(at),
-        rules=options.hardware_rules(min_tcb, forbid),
+        rules=options.hardware_rules(platform, min_tcb, forbid, product),
     )
     binding = {"binding": "a party checks the report data against the job, keys and its own nonce"}
     _print("Verified.", replace(claims, unchecked=claims.unchecked | binding), as_json)
@@ -78,6 +80,7 @@ def check(
     measurement: Measurement,
     endorsement: options.Endorsements = None,
     min_tcb: options.MinTcb = None,
+    product: options.Product = None,
     forbid: options.Forbid = None,
     save: Annotated[
         Path | None, typer.Option(help="Write the evidence here, even if it fails.")
@@ -90,13 +93,14 @@ def check(
     challenged = Challenged(enclave, platform)
     attestation = challenged.attestation
     if save:
+        prepare_output(save)
         write_file(save, attestation.evidence, private=False)
     claims = verify_evidence(
         platform,
         attestation.evidence,
         [*_endorsements(endorsement), *attestation.endorsements],
         measurements=[each.strip().lower() for each in measurement],
-        rules=options.hardware_rules(min_tcb, forbid),
+        rules=options.hardware_rules(platform, min_tcb, forbid, product),
     )
     challenged.check_binding(claims)
     _print("Verified, and bound to a new challenge.", claims, False)
@@ -111,6 +115,7 @@ def collateral(
     """Fetch Intel's collateral for a TDX quote. It lasts about a month."""
     from kanhe.attestation.tdx import fetch_collateral
 
+    prepare_output(out)
     write_file(
         out,
         fetch_collateral(pccs, read_file(evidence, "the evidence", limit=_LIMIT)),

@@ -4,6 +4,7 @@ from typing import Annotated
 import typer
 
 from kanhe._base.errors import UsageError
+from kanhe._base.outputs import prepare_output, same_file
 from kanhe.cli import _options as options
 
 
@@ -17,8 +18,9 @@ def command(
 
     key, identity = key or default_identity_path(), Identity.generate(name)
     out = out or Path(f"{name}.pub")
-    if out.resolve() == key.resolve():
+    if same_file(out, key):
         raise UsageError("--out would overwrite the private key")
+    prepare_output(out)
     if key.exists() and (stored := Identity.load(key)).name == name:
         identity = stored
     else:

@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 import typer
 
 from kanhe._base.extras import require
+from kanhe._base.outputs import prepare_output
 from kanhe._base.paths import home, private_directory
 
 app = typer.Typer(
@@ -65,6 +66,7 @@ def lock(
     from kanhe._base.formats import pretty_json
     from kanhe.image.inputs import pin_current
 
+    prepare_output(out)
     write_file(out, pretty_json(pin_current(_folder(inputs))), private=False)
 
 

@@ -34,6 +34,7 @@ def create(
     patience: options.Patience = None,
     local_steps: options.LocalSteps = 1,
     min_tcb: options.MinTcb = None,
+    product: options.Product = None,
     forbid: options.Forbid = None,
     epsilon: options.Epsilon = None,
     delta: options.Delta = 1e-5,
@@ -57,16 +58,17 @@ def create(
 
     if out.exists():
         raise UsageError(f"{out} exists, and a running job needs its file; choose another --out")
+    plan = make_plan(epsilon=epsilon, delta=delta, **options.plan_options(context))
     job = new_job(
-        make_plan(epsilon=epsilon, delta=delta, **options.plan_options(context)),
+        plan,
         coordinator=load_member(coordinator),
         parties=[load_member(path) for path in parties],
         address=address,
         protection=protection,
         measurements=[each.lower() for each in measurement or ()],
         quorum=quorum,
-        aggregation=aggregation_for(protection, Aggregation(aggregator, tolerate, clip_norm)),
-        hardware=options.hardware_rules(min_tcb, forbid),
+        aggregation=aggregation_for(protection, Aggregation(aggregator, tolerate, clip_norm), plan),
+        hardware=options.hardware_rules(protection, min_tcb, forbid, product),
     )
     save_job(job, out)
     print(f"{describe(job)}\n\nWrote {out}. Send it to every member.")

@@ -11,7 +11,8 @@ from kanhe.cli._output import start_logging
 
 def command(
     model: Annotated[
-        Path | None, typer.Option(help="Make this model live, if it is new here.")
+        Path | None,
+        typer.Option(help="Make it live, unless the last start named this path."),
     ] = None,
     policy: options.PolicyFile = None,
     trust_synthetic: options.TrustSynthetic = False,
@@ -20,7 +21,10 @@ def command(
     tls_cert: Annotated[Path | None, typer.Option(help="A certificate chain, as PEM.")] = None,
     tls_key: Annotated[Path | None, typer.Option(help="Its private key.")] = None,
     proxy: Annotated[
-        str | None, typer.Option(metavar="ADDRESSES", help="The proxies that end TLS for it.")
+        str | None,
+        typer.Option(
+            metavar="ADDRESSES", help="The proxies that end TLS: addresses, networks or names."
+        ),
     ] = None,
     database: options.Database = None,
     folder: options.ServiceFolder = None,

@@ -13,8 +13,6 @@ Pixels = NDArray[np.uint8]
 Box = tuple[int, int, int, int]
 """Left, top, right, bottom."""
 
-cv2.setNumThreads(0)  # Kanhe runs a process per core.
-
 
 class Strip(NamedTuple):
     """A rectangle by its centre, turned clockwise by `angle` radians."""

@@ -8,3 +8,5 @@ MAX_FILES = 50
 MAX_SECONDS = 120
 """For one file."""
 MAX_MANIFEST_BYTES = 1 << 30
+MAX_WORKBOOK_BYTES = 512 << 20
+"""Once it is unpacked."""

@@ -2,12 +2,14 @@
 
 import datetime
 import os
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
 
 from kanhe._base.errors import UsageError
+from kanhe._base.validation import check_fields
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +32,9 @@ class Declared:
     code: str | None = None
     person: str | None = None
 
+    def __post_init__(self) -> None:
+        check_fields(self)
+
 
 @dataclass(frozen=True, slots=True)
 class Submission:
@@ -43,7 +48,13 @@ class Submission:
     error: str | None = None
     """What is wrong with its rows in the manifest."""
     columns: dict[str, str] = field(default_factory=dict)
-    """The manifest's other columns."""
+    """The manifest's other columns, each with its first value."""
+    differing: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    """All the values of those columns in which its rows differ."""
+
+    def values_of(self, column: str) -> tuple[str, ...]:
+        first = (self.columns[column],) if column in self.columns else ()
+        return self.differing.get(column, first)
 
     @classmethod
     def of_files(cls, files: Iterable[str | os.PathLike[str]]) -> Self:
@@ -52,3 +63,9 @@ class Submission:
         if not uploads:
             raise UsageError("a submission needs at least one file")
         return cls(uploads[0].path.name, uploads)
+
+
+def merchant_key(merchant: str) -> str:
+    """The same for ids that differ only in letter case, width, padding or invisible characters."""
+    text = unicodedata.normalize("NFKC", merchant).casefold()
+    return "".join(each for each in text if unicodedata.category(each) != "Cf").strip()

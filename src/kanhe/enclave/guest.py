@@ -14,9 +14,10 @@ _SYS_INIT_MODULE = 175  # On x86-64.
 
 
 def main() -> None:
-    protection = os.environ[
-        "KANHE_PROTECTION"
-    ]  # From the kernel's command line, which is measured.
+    # With no console, descriptors 0 to 2 are free, and a socket there would receive error output.
+    while os.open(os.devnull, os.O_RDWR) <= 2:
+        pass
+    protection = os.environ["KANHE_PROTECTION"]  # From the kernel's measured command line.
     system = ctypes.CDLL(None, use_errno=True)
     logging.basicConfig(level=logging.INFO)
 

@@ -20,6 +20,7 @@ from kanhe.protocol.vectors import Vector, from_wire, to_wire, wire_buffer
 
 # Within these bounds no weighted sum overflows, and no division by the total weight does.
 _LARGEST, _SMALLEST_WEIGHT = 1e15, 1e-15
+MOST_TIMES_THE_MEDIAN = 4
 _METHODS: dict[str, type[WeightedMean | TrimmedMean | MultiKrum]] = {
     "mean": WeightedMean,
     "trimmed_mean": TrimmedMean,
@@ -79,6 +80,7 @@ class Instance:
         opened = {each.party: self._unwrap(each) for each in request.contributions}
         states = Counter(secrets.state for secrets in opened.values() if secrets)
         state = max(states, key=states.__getitem__, default=b"")
+        most = self._greatest_weight([each.tally.weight for each in opened.values() if each])
         read_into = open_payloads()
         self._aggregator.reset()
         accepted: dict[str, Tally] = {}
@@ -88,7 +90,7 @@ class Instance:
             if secrets and secrets.state == state and self._is_sound(secrets.tally, vector, first):
                 accepted[contribution.party] = secrets.tally
                 if vector is not None:
-                    self._aggregator.add(vector, secrets.tally.weight)
+                    self._aggregator.add(vector, min(secrets.tally.weight, most))
         refused = tuple(name for name in opened if name not in accepted)
         if len(accepted) < self._job.needed:
             raise ProtocolError(
@@ -102,6 +104,14 @@ class Instance:
             first.round, first.parent, tuple(accepted), refused, first.closing, commitment
         )
         return self._release(self._last, Secrets(sealing.new_key(), state, tally), update)
+
+    def _greatest_weight(self, stated: Sequence[float]) -> float:
+        """A huge weight on zeros would hold the model still. Two rounds with different members
+        would then differ by exactly one party's gradient."""
+        weights = sorted(each for each in stated if _SMALLEST_WEIGHT <= each <= _LARGEST)
+        if not (self._job.votes_needed and weights):
+            return math.inf
+        return MOST_TIMES_THE_MEDIAN * weights[(len(weights) - 1) // 2]
 
     def _check_succession(self, first: Contribution) -> None:
         # A new instance knows no history. The quorum's signatures on round and parent vouch for it.

@@ -10,16 +10,12 @@ from urllib.parse import urlsplit
 from kanhe._base.addresses import is_loopback
 from kanhe._base.errors import KanheError, UsageError
 from kanhe._base.extras import require
-from kanhe._base.workers import WorkerLost, Workers
+from kanhe._base.workers import WorkerLost, Workers, WorkersUnavailable
 from kanhe.documents import READING_VERSION
 from kanhe.features import FEATURE_VERSION
 
 _VERSIONS = (READING_VERSION, FEATURE_VERSION)
 _STARTING = threading.Lock()
-
-
-class ClusterLost(KanheError):
-    """Not a fault of any one file, so it ends the run."""
 
 
 class _Pending(NamedTuple):
@@ -64,7 +60,7 @@ def _result(future: Any) -> bytes:
     except KilledWorker:
         raise WorkerLost("every worker that took it died") from None
     except Exception as error:  # Whatever a remote worker or a lost scheduler raises.
-        raise ClusterLost(f"the cluster failed: {type(error).__name__}: {error}") from None
+        raise WorkersUnavailable(f"the cluster failed: {type(error).__name__}: {error}") from None
 
 
 def _refuse_plain_text(address: str) -> None:

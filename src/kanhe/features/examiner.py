@@ -1,6 +1,7 @@
 """From submissions to their documents, checks and features, on every core."""
 
 import datetime
+import logging
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
@@ -8,18 +9,20 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from kanhe._base.errors import InputError, KanheError
+from kanhe._base.errors import InputError, KanheError, UsageError
 from kanhe._base.files import read_file
-from kanhe._base.workers import WorkerLost, Workers, run_ahead
+from kanhe._base.workers import WorkerLost, Workers, WorkersUnavailable, run_ahead
 from kanhe.documents.checking import Checks
 from kanhe.documents.limits import MAX_FILE_BYTES, MAX_FILES, MAX_SECONDS
 from kanhe.documents.submission import Submission, Upload
 from kanhe.documents.transcript import Transcript
 from kanhe.features.arrays import pack, unpack
-from kanhe.features.cache import content_key, feature_cache, reading_cache
-from kanhe.features.cluster import ClusterLost, ClusterWorkers
+from kanhe.features.cache import Cache, content_key, feature_cache, reading_cache
+from kanhe.features.cluster import ClusterWorkers
 from kanhe.features.extraction import Delivery, Order, Product
 from kanhe.features.structured import structured_features
+
+_log = logging.getLogger(__name__)
 
 
 class Analysis(NamedTuple):
@@ -30,6 +33,8 @@ class Analysis(NamedTuple):
     product: Product
     refine: Callable[[bytes], bytes] = bytes
     """Runs in this process, in several threads."""
+    needs_cache: bool = False
+    """Whether its results are loaded from the cache later, so that work cannot go on without it."""
 
 
 class Item(NamedTuple):
@@ -53,6 +58,8 @@ class Case:
     as_of: datetime.date
     error: str | None
     """Why some or all of its files are not among `items`."""
+    crashed: bool = False
+    """Whether a file crashed its workers or ran out of time. That may be this machine's fault."""
 
 
 class Examiner:
@@ -65,7 +72,10 @@ class Examiner:
         scheduler: str | None = None,
     ) -> None:
         """With the address of a Dask `scheduler`, its workers read the files."""
+        if workers is not None and not (isinstance(workers, int) and workers > 0):
+            raise UsageError("workers must be a whole number, 1 or more")
         self._analysis, self._readings = analysis, reading_cache() if cache else None
+        self._cache_failed = False
         task = "kanhe.features.extraction:examine"
         self._workers = (
             ClusterWorkers(scheduler, task, seconds=MAX_SECONDS)
@@ -114,23 +124,35 @@ class Examiner:
         if reading is None or (analysis and not analyses):
             delivery = self._deliver(upload, Order(data, reading, analysis and analysis.product))
             if self._readings and reading is None:
-                self._readings.put(key, pack(delivery.reading))
+                self._keep(self._readings, key, pack(delivery.reading), analysis)
             reading = delivery.reading
             analyses = list(map(analysis.refine, delivery.products)) if analysis else []
             if cache:
-                cache.put(key, pack(analyses))
+                self._keep(cache, key, pack(analyses), analysis)
         return [
             Item(upload, key, place, each, analyses[place] if analyses else b"")
             for place, each in enumerate(reading)
         ]
 
+    def _keep(self, cache: Cache, key: str, packed: bytes, analysis: Analysis | None) -> None:
+        try:
+            cache.put(key, packed)
+        except KanheError as error:
+            if analysis and analysis.needs_cache:
+                raise KanheError(
+                    f"training needs the cache ({error}); free space, or set KANHE_HOME"
+                ) from None
+            if not self._cache_failed:
+                self._cache_failed = True
+                _log.warning("warning: going on without the cache: %s", error)
+
     def _deliver(self, upload: Upload, order: Order) -> Delivery:
         try:
             return unpack(self._workers.submit(pack(order)).result(), Delivery)
-        except ClusterLost:
+        except WorkersUnavailable:
             raise
         except WorkerLost as error:
-            raise InputError(f"the file {upload.name} could not be read: {error}") from None
+            raise WorkerLost(f"the file {upload.name} could not be read: {error}") from None
         except KanheError as error:
             raise InputError(f"the file {upload.name} {error}") from None
 
@@ -139,16 +161,17 @@ def _case(
     submission: Submission, futures: list[Future[list[Item]]], as_of: datetime.date | None
 ) -> Case:
     as_of = as_of or submission.submitted_at or datetime.date.today()
-    items: list[Item] = []
+    items, crashed = list[Item](), False
     errors = [submission.error] if submission.error else []
     if len(submission.uploads) > MAX_FILES:
         errors.append(f"it has {len(submission.uploads)} files; the limit is {MAX_FILES}")
     for future in futures:
         try:
             items += future.result()
-        except InputError as error:
+        except (InputError, WorkerLost) as error:
             errors.append(str(error))
+            crashed |= isinstance(error, WorkerLost)
     documents = [item.transcript.document for item in items]
     checks = Checks(documents, submission.declared, as_of)
     structured = structured_features(documents, [item.transcript.origin for item in items], checks)
-    return Case(submission, items, checks, structured, as_of, "; ".join(errors) or None)
+    return Case(submission, items, checks, structured, as_of, "; ".join(errors) or None, crashed)

@@ -6,6 +6,7 @@ from pathlib import Path
 from kanhe._base.errors import KanheError, UsageError
 from kanhe._base.files import write_file
 from kanhe._base.paths import private_directory
+from kanhe.enclave.rounds import MOST_TIMES_THE_MEDIAN
 from kanhe.federation.identity import short_fingerprint
 from kanhe.federation.privacy.accounting import check_budget
 from kanhe.protocol.job import Job
@@ -47,6 +48,7 @@ def describe(job: Job) -> str:
             ["With two parties in a sum, each can work out the other's gradient."]
             * (job.needed == 2)
         ),
+        *_changing_members(job),
         _privacy(job),
     ]
     sections = {
@@ -60,9 +62,11 @@ def describe(job: Job) -> str:
             f"({plan.model.parameters:,} numbers), with your losses and counts of examples.",
             "At the end, encrypted: counts from your held-out data.",
         ],
+        "What training starts from": [_start(job)],
         "What this machine downloads": [_downloads(job)],
         "Who can read it": readers,
         "Enclave code that is allowed": list(job.measurements) or ["There is no enclave."],
+        "How much each party counts": _weights(job),
         "Against poisoning": [_defence(job)],
         "When training stops": _stops(job),
     }
@@ -90,8 +94,55 @@ def ensure_approved(
     write_file(record, b"")
 
 
+def _start(job: Job) -> str:
+    if earlier := job.plan.model.settings.get("continues_from"):
+        return f"An earlier model, which you give with --from. Its file's SHA-256 is {earlier}."
+    return f"Initial weights with the digest {job.plan.model.start}."
+
+
+def _weights(job: Job) -> list[str]:
+    rules, settings = job.aggregation, job.plan.model.settings
+    if rules.tolerate:
+        return ["All count equally, whatever the size of their data."]
+    if job.plan.privacy:
+        return ["Each merchant counts equally, so a party counts by how many merchants it has."]
+    if {"pages", "batch_size"} <= settings.keys():
+        lines = [
+            "All count equally, whatever the size of their data: in a step, each brings "
+            f"{settings['pages']} pages, or later up to {settings['batch_size']} documents.",
+            "So a small party's documents are each used far more often than a large party's, "
+            "and the model can reveal more about them.",
+        ]
+    else:
+        lines = ["Each counts by the weight that it states, usually its examples in that round."]
+    if rules.max_weight:
+        lines.append(f"A stated weight above {rules.max_weight:g} counts as {rules.max_weight:g}.")
+    if job.votes_needed:
+        lines.append(f"No weight counts as more than {MOST_TIMES_THE_MEDIAN} times the median.")
+    elif not rules.max_weight:
+        lines.append("No limit is set, so a party can state a weight that outweighs all others.")
+    return lines
+
+
+def _changing_members(job: Job) -> list[str]:
+    if not job.votes_needed:
+        return []
+    slowing = (
+        "slow the model, but only within the limits on weight and length"
+        if job.aggregation.clip_norm or job.aggregation.tolerate
+        else "nearly stop the model with one huge gradient, as the job sets no clip_norm"
+    )
+    return [
+        "The coordinator can leave you out of one round and put you in the next. A party that "
+        "works with it can subtract the two sums, and so ESTIMATE YOUR GRADIENT.",
+        "The less the model and the batches change between rounds, the closer that estimate is. "
+        f"The party can {slowing}. A quorum of all the parties prevents this.",
+    ]
+
+
 def _downloads(job: Job) -> str:
-    if "/" not in (name := str(job.plan.model.settings.get("backbone"))):
+    settings = job.plan.model.settings
+    if "continues_from" in settings or "/" not in (name := str(settings.get("backbone"))):
         return "Nothing."
     return f"The pretrained weights {name}, from Hugging Face, unless you give a folder."
 

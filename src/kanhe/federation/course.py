@@ -91,6 +91,11 @@ class Course:
                 weights *= shrink
             weights -= np.float32(rate) * self._method.direction(update[block], block)
         self.history.append(tally)
+        if not any(each.weight for each in reversed(self.history)) and self.stop_reason:
+            raise KanheError(
+                f"nothing was trained: every gradient in {len(self.history)} rounds had weight 0, "
+                "which means that it came from no examples"
+            )
 
 
 def train_alone(plan: Plan, learner: Learner, progress: Progress = silent) -> Outcome:

@@ -12,9 +12,10 @@ import tomli_w
 from kanhe._base.errors import UsageError
 from kanhe._base.files import write_file
 from kanhe._base.formats import load_edited
+from kanhe._base.outputs import prepare_output
 from kanhe._base.paths import home
 from kanhe.attestation.quoting import source_measurement
-from kanhe.attestation.verification import check_rules
+from kanhe.attestation.verification import check_product, check_rules
 from kanhe.protocol.job import Aggregation, Hardware, Job, Member, Plan, Timing
 
 
@@ -51,9 +52,10 @@ def new_job(
     }
     try:
         job = msgspec.convert(msgspec.to_builtins(fields), Job)
-    except msgspec.ValidationError as error:
+    except (msgspec.ValidationError, TypeError) as error:
         raise UsageError(f"the job is not valid: {error}") from None
     check_rules(job)
+    check_product(job.protection, job.hardware)
     return job
 
 
@@ -61,6 +63,7 @@ def save_job(job: Job, path: Path | str) -> None:
     text = tomli_w.dumps(
         _without_nulls(msgspec.to_builtins(job, builtin_types=[datetime.datetime]))
     )
+    prepare_output(Path(path))
     write_file(Path(path), text.encode(), private=False)
 
 

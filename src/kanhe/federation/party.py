@@ -7,9 +7,12 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from kanhe._base.errors import Disconnected, JobHalted, KanheError, ProtocolError, UsageError
-from kanhe._base.files import prepare_output, sole_use, write_file
+from kanhe._base.files import sole_use
+from kanhe._base.formats import pretty_json
+from kanhe._base.outputs import prepare_output, write_model
 from kanhe._base.paths import private_directory
 from kanhe._base.progress import Progress, silent
+from kanhe.attestation.verification import check_product
 from kanhe.federation.dialer import SILENCE_SECONDS, Dialer
 from kanhe.federation.enclave_guard import EnclaveGuard
 from kanhe.federation.guard import Conversation, Guard, Opened
@@ -17,7 +20,7 @@ from kanhe.federation.identity import Identity
 from kanhe.federation.jobfile import state_directory
 from kanhe.federation.journal import Journal
 from kanhe.federation.learner import Learner, Outcome
-from kanhe.federation.ledger import ledger_path, save_ledger
+from kanhe.federation.ledger import ledger_path
 from kanhe.federation.masked.guard import MaskGuard
 from kanhe.federation.monitor import RECONNECTS, Monitor
 from kanhe.federation.offer import Offer
@@ -46,7 +49,8 @@ def run_party(
     Calling this approves the job. After any interruption, the same call resumes.
     """
     name = party_name(job, identity)
-    prepare_output(out := Path(out))
+    check_product(job.protection, job.hardware)
+    prepare_output(out := Path(out), for_model=True)
     directory = private_directory(Path(state or state_directory(job, name)))
     dialer = Dialer(job, identity, address or job.address, proxy)
     with sole_use(directory):
@@ -97,8 +101,7 @@ class _Party:
         outcome = replica.outcome()
         model = self._learner.export(outcome)
         replica.ledger.check_endorsed(self._job, hashlib.sha256(model).digest())
-        save_ledger(replica.ledger, ledger_path(out))
-        write_file(out, model)
+        write_model(out, model, {ledger_path(out): pretty_json(replica.ledger)})
         with contextlib.suppress(JobHalted):  # The coordinator may rightly have left already.
             self._persist(self._say_goodbye, _GOODBYE_SECONDS, _GOODBYE_SECONDS)
         self._monitor.finished(f"finished: {outcome.stop_reason}")

@@ -25,7 +25,7 @@ class Challenged:
             address="localhost:0",
             protection=protection,
             measurements=["0"],
-            hardware=Hardware("0,0,0,0" if protection == "sev-snp" else None),
+            hardware=Hardware("0,0,0,0", product="Milan") if protection == "sev-snp" else None,
         )
         try:
             with connect(address, 60) as connection:

@@ -9,8 +9,9 @@ from pathlib import Path
 import msgspec
 
 from kanhe._base.errors import UsageError
-from kanhe._base.files import prepare_output, read_file, write_file
+from kanhe._base.files import read_file, write_file
 from kanhe._base.formats import pretty_json
+from kanhe._base.outputs import prepare_output
 from kanhe.attestation.quoting import PACKAGE, source_measurement, trusted_sources
 from kanhe.image import initramfs, measuring
 from kanhe.image.inputs import Lock, read_inputs
@@ -32,7 +33,13 @@ _MODULES = {
 }
 # The host may neither seed the generator nor read a console, where a crash would print registers.
 _COMMAND_LINE = "quiet panic=-1 oops=panic random.trust_cpu=on random.trust_bootloader=off"
-_PLATFORM_LINES = {"simulated": "console=ttyS0", "nitro": "console=null reboot=k pci=off"}
+_PLATFORM_LINES = {
+    "simulated": "console=ttyS0",
+    "nitro": "console=null reboot=k pci=off",
+    "tdx": "console=null",  # Its ACPI tables are measured, in RTMR0.
+    # The host writes the ACPI tables, nothing measures them, and the kernel would run their code.
+    "sev-snp": "console=null acpi=off",
+}
 
 
 @dataclass(frozen=True)
@@ -92,8 +99,8 @@ def build(
         kernel, modules = read_file(target.kernel, "the kernel"), []
     modules += [read_file(path, "the module") for path in target.modules]
     files = initramfs.file_system(libraries, trusted_sources(package), modules)
-    console = _PLATFORM_LINES.get(target.protection, "console=null")
-    line = f"{_COMMAND_LINE} {console} KANHE_PROTECTION={target.protection}"
+    platform = _PLATFORM_LINES[target.protection]
+    line = f"{_COMMAND_LINE} {platform} KANHE_PROTECTION={target.protection}"
     boot = measuring.Boot(kernel, line, initramfs.archive_of(files))
     parts = (hashlib.sha256(part).digest() for part in (kernel, line.encode(), boot.initramfs))
     digest = hashlib.sha256(b"".join(parts)).hexdigest()

@@ -21,6 +21,8 @@ FILE, PROGRAM, LINK, FOLDER = (
     stat.S_IFDIR | 0o555,
 )
 
+# Python starts before /dev is mounted. Until the kernel's generator is ready, it needs urandom.
+_DEVICES = {"dev/null": (1, 3), "dev/urandom": (1, 9), "dev/console": (5, 1)}
 _INIT = b"#!/usr/bin/python3.11 -IB\nfrom kanhe.enclave.guest import main\n\nmain()\n"
 _UNUSED = re.compile(
     r"^(etc|usr/share)/|/(gconv|tests?|pydoc_data|unittest|venv|f2py|distutils|include)/"
@@ -61,6 +63,7 @@ def file_system(
     files |= {f"{SITE}/kanhe/{path}": (FILE, text.encode()) for path, text in sources.items()}
     files |= {f"modules/{index:02}.ko": (FILE, code) for index, code in enumerate(modules)}
     files |= dict.fromkeys(("dev", "proc", "sys", "modules"), (FOLDER, b""))
+    files |= dict.fromkeys(_DEVICES, (stat.S_IFCHR | 0o600, b""))
     return files | {"init": (PROGRAM, _INIT)}
 
 
@@ -73,8 +76,8 @@ def archive_of(files: Mapping[str, Entry]) -> bytes:
     archive = bytearray()
     entries = [*sorted({**folders, **files}.items()), ("TRAILER!!!", (0, b""))]
     for inode, (path, (mode, data)) in enumerate(entries, 1):
-        name = path.encode() + b"\0"
-        fields = (inode, mode, 0, 0, 1, 0, len(data), 0, 0, 0, 0, len(name), 0)
+        name, device = path.encode() + b"\0", _DEVICES.get(path, (0, 0))
+        fields = (inode, mode, 0, 0, 1, 0, len(data), 0, 0, *device, len(name), 0)
         for part in (b"070701" + b"".join(b"%08x" % field for field in fields) + name, data):
             archive += part + bytes(-len(part) % 4)
     return bytes(archive)

@@ -1,24 +1,38 @@
 """Where the network runs, and how precisely."""
 
 import contextlib
+import threading
 from collections.abc import Iterator
 
 import torch
 
+_SETTING_THREADS = threading.Lock()
+
 
 def best_device() -> torch.device:
     """A GPU if there is one. An empty CUDA_VISIBLE_DEVICES hides it."""
-    if not torch.cuda.is_available():
-        return torch.device("cpu")
-    torch.backends.cudnn.deterministic = True  # After a crash, a gradient must come out the same.
-    return torch.device("cuda")
+    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
 
 
 def use_one_core() -> None:
     """For a thread of kanhe's own. Its results then do not depend on how many cores there are."""
-    if torch.get_num_threads() > 1:
-        torch.set_num_threads(1)
+    with _SETTING_THREADS:
+        if (usual := torch.get_num_threads()) > 1:
+            torch.set_num_threads(1)
+            # That also set the count for threads to come, which are the calling program's.
+            (other := threading.Thread(target=torch.set_num_threads, args=(usual,))).start()
+            other.join()
     torch.set_flush_denormal(True)  # Vanishing numbers are a hundred times slower to multiply.
+
+
+@contextlib.contextmanager
+def repeatable() -> Iterator[None]:
+    """After a crash, a gradient must come out the same on a GPU too."""
+    before, torch.backends.cudnn.deterministic = torch.backends.cudnn.deterministic, True
+    try:
+        yield
+    finally:
+        torch.backends.cudnn.deterministic = before
 
 
 @contextlib.contextmanager

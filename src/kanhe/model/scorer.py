@@ -17,8 +17,10 @@ from kanhe.model.network import RiskNetwork
 
 def load_network(model: ModelFile) -> RiskNetwork:
     try:
-        network = RiskNetwork(str(model.card.plan.model.settings["fusion"]))
-        network.load_state_dict({name: torch.tensor(each) for name, each in model.tensors.items()})
+        with torch.device("meta"):  # Random weights would draw on the calling program's generator.
+            network = RiskNetwork(str(model.card.plan.model.settings["fusion"]))
+        tensors = {name: torch.tensor(each) for name, each in model.tensors.items()}
+        network.load_state_dict(tensors, assign=True)
     except (RuntimeError, KeyError):
         raise InputError("the model file's tensors do not fit this version of kanhe") from None
     return network

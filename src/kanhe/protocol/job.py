@@ -7,7 +7,8 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from kanhe._base.errors import ProtocolError
+from kanhe._base.errors import ProtocolError, SettingError
+from kanhe._base.validation import check_fields
 from kanhe.protocol.encoding import Record, digest, stated
 from kanhe.protocol.keys import PublicKeys
 
@@ -22,12 +23,19 @@ NonNegative = Annotated[float, Meta(ge=0, le=1e12)]
 Decay = Annotated[float, Meta(ge=0, lt=1)]
 
 
+class Setting(Record, frozen=True):
+    """Checked against its annotations when it is built in Python too."""
+
+    def __post_init__(self) -> None:
+        check_fields(self)
+
+
 class Member(Record, frozen=True):
     name: Name
     keys: PublicKeys
 
 
-class Model(Record, frozen=True):
+class Model(Setting, frozen=True):
     """Says which model is trained. The federation itself sees only a flat vector."""
 
     name: Name
@@ -41,7 +49,7 @@ class Model(Record, frozen=True):
     settings: dict[Name, Word | Annotated[int, Meta(ge=0, le=2**53)] | float] = {}  # noqa: RUF012 (msgspec copies it)
 
 
-class Stage(Record, frozen=True):
+class Stage(Setting, frozen=True):
     """For so many rounds only the first `parameters` are trained, and after that only the rest."""
 
     parameters: Count
@@ -50,7 +58,7 @@ class Stage(Record, frozen=True):
     weight_decay: NonNegative = 0.0
 
 
-class Optimiser(Record, frozen=True):
+class Optimiser(Setting, frozen=True):
     method: Literal["adam", "sgd"] = "adam"
     learning_rate: Positive = 0.003
     momentum: Decay = 0.9
@@ -69,7 +77,7 @@ class Optimiser(Record, frozen=True):
         return self.first_stage.rounds if self.first_stage else 0
 
 
-class Stop(Record, frozen=True):
+class Stop(Setting, frozen=True):
     max_rounds: Count = 200
     target_loss: NonNegative | None = None
     patience: Count | None = None
@@ -77,7 +85,7 @@ class Stop(Record, frozen=True):
     validate_every: Count = 10
 
 
-class Privacy(Record, frozen=True):
+class Privacy(Setting, frozen=True):
     """Differential privacy for each merchant. Each party checks these with an accountant."""
 
     epsilon: Positive
@@ -92,7 +100,7 @@ class Privacy(Record, frozen=True):
     """A party divides by this public number, not by how many merchants it sampled."""
 
 
-class Plan(Record, frozen=True):
+class Plan(Setting, frozen=True):
     """The part of a job that also applies to a platform training alone."""
 
     model: Model
@@ -101,7 +109,7 @@ class Plan(Record, frozen=True):
     privacy: Privacy | None = None
 
 
-class Aggregation(Record, frozen=True):
+class Aggregation(Setting, frozen=True):
     method: Literal["mean", "trimmed_mean", "multi_krum"] = "mean"
     tolerate: Annotated[int, Meta(ge=0, le=MAX_PARTIES)] = 0
     """How many poisoning parties a robust method must withstand."""
@@ -112,18 +120,20 @@ class Aggregation(Record, frozen=True):
     wire: Literal["float32", "bfloat16"] = "float32"
 
 
-class Hardware(Record, frozen=True):
+class Hardware(Setting, frozen=True):
     min_tcb: Annotated[str, Meta(min_length=1, max_length=80)] | None = None
     forbid: tuple[Literal["dynamic_platform", "cached_keys", "smt"], ...] = ()
     require_revocation_list: bool = False
+    product: Literal["Milan", "Genoa", "Turin"] | None = None
+    """For sev-snp: the generation of chip that `min_tcb` is for. Each counts its own levels."""
 
 
-class Timing(Record, frozen=True):
+class Timing(Setting, frozen=True):
     round_deadline: Annotated[float, Meta(gt=0, le=1e7)] = 600.0
     give_up_after: Annotated[float, Meta(gt=0, le=1e7)] = 86400.0
 
 
-class Job(Record, frozen=True, dict=True):
+class Job(Setting, frozen=True, dict=True):
     format: Literal[1]
     id: Hex
     created: Annotated[datetime.datetime, Meta(tz=True)]
@@ -139,24 +149,25 @@ class Job(Record, frozen=True, dict=True):
     timing: Timing = Timing()
 
     def __post_init__(self) -> None:
+        check_fields(self)
         everyone, count = (self.coordinator, *self.parties), len(self.parties)
         if count < 2:
-            raise ValueError("a federation needs at least two parties")
+            raise SettingError("a federation needs at least two parties")
         if len({member.name.casefold() for member in everyone}) <= count:
-            raise ValueError("two members have the same name")
+            raise SettingError("two members have the same name")
         if len({member.keys.signing for member in everyone}) <= count:
-            raise ValueError("two members have the same key")
+            raise SettingError("two members have the same key")
         if self.quorum is None and count == 2:
-            raise ValueError(
+            raise SettingError(
                 "each of two parties can work out the other's gradient from the update; "
                 "add a third party, or state a quorum of 2 to accept that"
             )
         # Any two quorums then share two parties, so one dishonest party cannot fork a round.
         smallest = (count + 3) // 2
         if not smallest <= self.needed <= count:
-            raise ValueError(f"with {count} parties the quorum must be {smallest} to {count}")
+            raise SettingError(f"with {count} parties the quorum must be {smallest} to {count}")
         if conflicts := [reason for clashes, reason in _conflicts(self) if clashes]:
-            raise ValueError("; ".join(conflicts))
+            raise SettingError("; ".join(conflicts))
 
     @cached_property
     def hash(self) -> bytes:
@@ -199,6 +210,7 @@ def _conflicts(job: Job) -> Iterator[tuple[object, str]]:
     yield robust and rules.max_weight, "a robust method ignores weights, so drop max_weight"
     yield masked == bool(job.measurements), "an enclave needs measurements, and masked has none"
     yield job.protection == "sev-snp" and not hardware.min_tcb, "sev-snp needs a min_tcb"
+    yield hardware.product and job.protection != "sev-snp", "only sev-snp has a product"
     reported = {"tdx": hardware.forbid, "sev-snp": ["smt"]}.get(job.protection, ())
     yield (
         set(hardware.forbid) - set(reported),

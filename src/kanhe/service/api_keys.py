@@ -13,7 +13,7 @@ from kanhe.service.accounts import check_name
 from kanhe.service.schema import api_keys
 from kanhe.service.store import Store
 
-Scope = Literal["assess", "read", "erase", "metrics"]
+Scope = Literal["assess", "read", "read_any", "erase", "metrics"]
 
 
 class Caller(NamedTuple):

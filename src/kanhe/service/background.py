@@ -2,8 +2,13 @@
 
 import logging
 import threading
+import time
 import traceback
 from collections.abc import Callable
+
+from kanhe._base.workers import WorkersUnavailable
+from kanhe.service.cases import UnreadableCase
+from kanhe.service.outages import StoreUnavailable, outage_in
 
 _log = logging.getLogger(__name__)
 
@@ -27,13 +32,18 @@ class Background:
         thread.start()
 
     def join(self) -> None:
+        deadline = time.monotonic() + 5
         for thread in self._threads:
-            thread.join(5)
+            thread.join(max(0, deadline - time.monotonic()))
 
 
 def log_failure(what: str, error: BaseException) -> None:
-    """The type and the place, but not the message, which may quote personal data."""
+    """The cause if it is a known one. Any other message may quote personal data, so for those,
+    only the type and the place."""
+    known = isinstance(error, StoreUnavailable | UnreadableCase | WorkersUnavailable)
+    if cause := str(error) if known else outage_in(error):
+        return _log.error("%s failed: %s", what, cause)
     frames = traceback.extract_tb(error.__traceback__)
     ours = [each for each in frames if "kanhe" in each.filename] or frames
     places = " > ".join(f"{each.name}:{each.lineno}" for each in ours[-4:])
-    _log.error("%s failed: %s in %s", what, type(error).__name__, places)
+    return _log.error("%s failed: %s in %s", what, type(error).__name__, places)

@@ -1,23 +1,25 @@
 """A stored case: taking one in, and opening it again."""
 
+import contextlib
 import secrets
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TypeVar
 
 import msgspec
 import sqlalchemy as sql
-from sqlalchemy.exc import IntegrityError
 
 from kanhe._base.errors import KanheError
 from kanhe._base.files import sync_directory, write_file
 from kanhe._base.formats import decode_stored
 from kanhe._base.paths import private_directory
 from kanhe._base.seal import Seal, new_key
+from kanhe.service.database import lock
+from kanhe.service.outages import CANNOT_WRITE, StoreUnavailable
 from kanhe.service.records import Request, Result, Verdict
-from kanhe.service.schema import cases, master_keys
+from kanhe.service.schema import cases
 from kanhe.service.store import Row, Store, record
 
 T = TypeVar("T")
@@ -27,13 +29,26 @@ class KeyReused(KanheError):
     """The idempotency key belongs to another request."""
 
 
+class UnreadableCase(KanheError):
+    """It is damaged, or is sealed under a key that the key file does not hold."""
+
+
 class StoredCase:
     def __init__(self, store: Store, row: Row) -> None:
         self._store, self.row, self.id, self.token = store, row, row.id, row.token
 
     @cached_property
+    def readable(self) -> bool:
+        """Whatever works on many cases asks this, so that one cannot stop the rest."""
+        with contextlib.suppress(UnreadableCase):
+            return bool(self.request) | bool(self.result) | bool(self.verdict)
+        return False
+
+    @cached_property
     def seal(self) -> Seal:
-        return Seal(self._store.keys.master(self.row.key_id).open(self.row.wrapped_key, self.token))
+        row = self.row
+        with self._opening():
+            return Seal(self._store.keys.master(row.key_id).open(row.wrapped_key, self.token))
 
     @cached_property
     def request(self) -> Request:
@@ -51,10 +66,22 @@ class StoredCase:
         return _sealed(self.seal, part)
 
     def file(self, number: int) -> bytes:
-        return self.seal.open(file_path(self._store, self.token, number).read_bytes(), str(number))
+        seal, path = self.seal, file_path(self._store, self.token, number)
+        with self._opening():
+            return seal.open(path.read_bytes(), str(number))
 
     def _opened(self, sealed: bytes, kind: type[T]) -> T:
-        return decode_stored(self.seal.open(sealed, kind.__name__), kind, f"the case {self.token}")
+        seal = self.seal
+        with self._opening():
+            return decode_stored(seal.open(sealed, kind.__name__), kind, "it")
+
+    @contextlib.contextmanager
+    def _opening(self) -> Iterator[None]:
+        try:
+            yield
+        except (KanheError, FileNotFoundError) as error:
+            cause = error if isinstance(error, KanheError) else "one of its files is missing"
+            raise UnreadableCase(f"the case {self.token} cannot be opened: {cause}") from None
 
 
 def find(store: Store, *conditions: sql.ColumnElement[bool]) -> StoredCase | None:
@@ -73,55 +100,71 @@ def accept(
     # A retry may come the next day, so the date is not part of what must be the same.
     facts = (request.files, request.submission, request.merchant, request.declared)
     fingerprint = store.keys.hash("request", msgspec.json.encode(facts).decode())
-    repeat = store.keys.hash("idempotency", idempotency) if idempotency else None
-    while not (case := repeat and find(store, cases.c.idempotency == repeat)):
-        if case := _insert(
-            store, request, contents, actor, idempotency=repeat, fingerprint=fingerprint
-        ):
-            break
-    assert isinstance(case, StoredCase)
+    repeat = None
+    if idempotency:
+        repeat = store.keys.for_caller(actor, store.keys.hash("idempotency", idempotency))
+    case = find(store, cases.c.idempotency == repeat) if repeat else None
+    case = case or _insert(store, request, contents, actor, repeat, fingerprint)
     if case.row.fingerprint != fingerprint:
         raise KeyReused("this Idempotency-Key was used for other files or values")
     return case
 
 
-def merchant_hash(store: Store, merchant: str) -> bytes:
-    return store.keys.hash("merchant", merchant.strip())
-
-
 def _insert(
-    store: Store, request: Request, contents: Sequence[bytes], actor: str, **columns: bytes | None
-) -> StoredCase | None:
-    """None if a twin request or a rotation of the key came first."""
+    store: Store,
+    request: Request,
+    contents: Sequence[bytes],
+    actor: str,
+    repeat: bytes | None,
+    fingerprint: bytes,
+) -> StoredCase:
+    """The new case, or that of a twin request which came first."""
     token, seal, now = secrets.token_hex(16), Seal(new_key()), time.time()
     paths = [file_path(store, token, number) for number in range(len(contents))]
-    if not (shard := paths[0].parent).exists():
-        for parent in private_directory(shard).parents[:2]:
-            sync_directory(parent)
-    try:
-        for number, (path, data) in enumerate(zip(paths, contents, strict=True)):
-            write_file(path, seal.close(data, str(number)))
-        key_id = store.rows(sql.select(sql.func.max(master_keys.c.id)))[0][0]
-        new = cases.insert().values(
-            token=token,
-            created=now,
-            due=now,
-            key_id=key_id,
-            wrapped_key=store.keys.master(key_id).close(seal.key, token),
-            sealed_request=_sealed(seal, request),
-            merchant=merchant_hash(store, request.merchant) if request.merchant else None,
-            **columns,
-        )
+    with contextlib.ExitStack() as undo:
+        undo.callback(_remove, paths)
+        _write_files(store, paths, [seal.close(data, str(n)) for n, data in enumerate(contents)])
         with store.database.begin() as connection:
+            lock(connection)  # Against a twin request, and a rotation.
+            twin = cases.select().where(cases.c.idempotency == repeat)
+            if repeat and (row := connection.execute(twin).first()):
+                return StoredCase(store, row)
+            key_id, master = store.newest_master(connection)
+            new = cases.insert().values(
+                token=token,
+                created=now,
+                due=now,
+                key_id=key_id,
+                wrapped_key=master.close(seal.key, token),
+                sealed_request=_sealed(seal, request),
+                merchant=store.keys.merchant_hash(request.merchant) if request.merchant else None,
+                idempotency=repeat,
+                fingerprint=fingerprint,
+                caller=actor,
+            )
             row = connection.execute(new.returning(cases)).one()
             record(connection, actor, "submitted", token)
-    except (IntegrityError, KanheError) as error:
-        for path in paths:
-            path.unlink(missing_ok=True)
-        if isinstance(error, KanheError):
-            raise
-        return None
+            undo.pop_all()  # A commit that seems to fail may have gone through.
     return StoredCase(store, row)
+
+
+def _write_files(store: Store, paths: Sequence[Path], contents: Sequence[bytes]) -> None:
+    store.check_space(size := sum(map(len, contents)))
+    try:
+        if not (shard := paths[0].parent).exists():
+            for parent in private_directory(shard).parents[:2]:
+                sync_directory(parent)
+        for path, data in zip(paths, contents, strict=True):
+            write_file(path, data)
+    except (KanheError, OSError) as error:
+        store.check_space(size)
+        raise StoreUnavailable(CANNOT_WRITE, str(error)) from None
+
+
+def _remove(paths: Sequence[Path]) -> None:
+    for path in paths:
+        with contextlib.suppress(OSError):
+            path.unlink()
 
 
 def _sealed(seal: Seal, part: Request | Result | Verdict) -> bytes:

@@ -6,16 +6,16 @@ from collections import Counter
 from collections.abc import Callable
 
 import sqlalchemy as sql
-from sqlalchemy.exc import DBAPIError
 
 from kanhe.service.background import Background, log_failure
 from kanhe.service.cases import StoredCase
 from kanhe.service.finishing import Finisher
 from kanhe.service.grading import Grader
+from kanhe.service.outages import outage_in
 from kanhe.service.schema import cases
 from kanhe.service.store import Store
 
-_LEASE_SECONDS = 6.0
+_LEASE_SECONDS, _UNREADABLE_SECONDS = 6.0, 3600
 _TRIES = 3
 
 
@@ -50,14 +50,18 @@ class Crew:
             if self._stopping.is_set():  # Its workers were ended under it.
                 return
             self._finisher.finish(stored, graded)
-        except DBAPIError:
-            raise
         except Exception as error:
+            if outage_in(error):
+                raise
             self._failures[stored.id] += 1
             if self._stopping.is_set():
                 return
             log_failure(f"assessing {stored.token}", error)
             if self._failures[stored.id] < _TRIES:
+                return
+            if not stored.readable:  # No result can be sealed until its key is back.
+                self._held.discard(stored.id)
+                self._postpone(stored.id, _UNREADABLE_SECONDS)
                 return
             self._finisher.give_up(stored)
         finally:
@@ -77,5 +81,8 @@ class Crew:
 
     def _renew(self) -> None:
         for each in list(self._held):
-            waiting = cases.update().where(cases.c.id == each, cases.c.due.is_not(None))
-            self._store.rows(waiting.values(due=time.time() + _LEASE_SECONDS))
+            self._postpone(each, _LEASE_SECONDS)
+
+    def _postpone(self, case_id: int, seconds: float) -> None:
+        waiting = cases.update().where(cases.c.id == case_id, cases.c.due.is_not(None))
+        self._store.rows(waiting.values(due=time.time() + seconds))

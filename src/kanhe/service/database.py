@@ -1,6 +1,8 @@
 """Opening SQLite or PostgreSQL, and bringing its schema up to date."""
 
-import ssl
+import contextlib
+import contextvars
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -9,26 +11,56 @@ import alembic.config
 import alembic.util
 import sqlalchemy as sql
 from sqlalchemy.dialects import postgresql, sqlite
-from sqlalchemy.engine import ExceptionContext
-from sqlalchemy.exc import ArgumentError, DBAPIError, IntegrityError
+from sqlalchemy.exc import ArgumentError, DBAPIError
 
 from kanhe._base.errors import KanheError, UsageError
 
 _LOCK = 0x6B616E68
 _SQLITE_SETTINGS = ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON", "secure_delete=ON")
+_CONNECT_SECONDS, _CALL_SECONDS = 5, 10
+_call_limit = contextvars.ContextVar[float | None]("call_limit", default=_CALL_SECONDS)
 
 
-def open_database(url: str | None, folder: Path) -> sql.Engine:
-    engine = _engine(url or f"sqlite:///{folder.resolve() / 'kanhe.sqlite'}")
+def database_url(given: str | None, folder: Path) -> sql.URL:
+    if not given:
+        return sql.URL.create("sqlite", database=str(folder.absolute() / "kanhe.sqlite"))
     try:
-        with engine.begin() as connection:
+        url = sql.make_url(given)
+    except (ArgumentError, ValueError):
+        raise UsageError(
+            "the database must be a URL: postgresql://USER:PASSWORD@HOST/NAME"
+        ) from None
+    if url.get_backend_name() in ("postgresql", "postgres"):
+        return url.set(drivername="postgresql")
+    if url.drivername != "sqlite" or not url.database:
+        raise UsageError("the database must be PostgreSQL or an SQLite file")
+    return url
+
+
+def shown(url: sql.URL) -> str:
+    """With no password, which can also stand among the parameters."""
+    if url.drivername == "sqlite":
+        return str(url.database)
+    return str(url.difference_update_query(set(url.query) - {"host", "port"}))
+
+
+def open_database(url: sql.URL, *, create: bool) -> sql.Engine | None:
+    """None if it holds no store, and `create` is off."""
+    if url.drivername == "sqlite" and not (create or Path(shown(url)).exists()):
+        return None
+    engine = _sqlite(url) if url.drivername == "sqlite" else _postgresql(url)
+    try:
+        with no_time_limit(), engine.begin() as connection:
             lock(connection)
-            alembic.command.upgrade(migrations(connection), "head")
+            if create or sql.inspect(connection).has_table("alembic_version"):
+                alembic.command.upgrade(migrations(connection), "head")
+                return engine
     except alembic.util.CommandError:
         raise KanheError("the database is from a newer kanhe; upgrade kanhe") from None
     except DBAPIError as error:
-        raise KanheError(f"cannot open the database {engine.url}: {error.orig}") from None
-    return engine
+        raise KanheError(f"cannot open the database {shown(url)}: {error.orig}") from None
+    engine.dispose()
+    return None
 
 
 def migrations(connection: sql.Connection) -> alembic.config.Config:
@@ -50,51 +82,52 @@ def insert(connection: sql.Connection, table: sql.Table) -> sqlite.Insert | post
     return (sqlite if connection.dialect.name == "sqlite" else postgresql).insert(table)  # type: ignore[no-any-return]
 
 
-def _engine(url: str) -> sql.Engine:
+@contextlib.contextmanager
+def no_time_limit() -> Iterator[None]:
+    """For work on a whole store, in which one call may rightly take minutes."""
+    token = _call_limit.set(None)
     try:
-        parsed = sql.make_url(url)
-    except (ArgumentError, ValueError):
-        raise UsageError(
-            "the database must be a URL: postgresql://USER:PASSWORD@HOST/NAME"
-        ) from None
-    options: dict[str, Any] = {"hide_parameters": True, "pool_size": 8, "max_overflow": 24}
-    if parsed.drivername == "sqlite" and parsed.database:
-        Path(parsed.database).touch(0o600)
-        engine = sql.create_engine(parsed, connect_args={"timeout": 30}, **options)
-        sql.event.listen(engine, "connect", _set_up_sqlite)
-        return engine
-    if parsed.get_backend_name() not in ("postgresql", "postgres"):
-        raise UsageError("the database must be PostgreSQL or an SQLite file")
-    query = dict(parsed.query)
-    arguments = {
-        "ssl_context": _tls(str(query.pop("sslmode", "prefer")), query.pop("sslrootcert", None))
-    }
-    if socket_folder := query.pop("host", None):
-        query["unix_sock"] = f"{socket_folder}/.s.PGSQL.{query.pop('port', parsed.port or 5432)}"
-    parsed = parsed.set(drivername="postgresql+pg8000", query=query)
-    engine = sql.create_engine(parsed, connect_args=arguments, pool_pre_ping=True, **options)
-    sql.event.listen(engine, "handle_error", _name_conflicts)
+        yield
+    finally:
+        _call_limit.reset(token)
+
+
+def _engine(url: sql.URL, **options: Any) -> sql.Engine:
+    pool = {"pool_size": 8, "max_overflow": 24, "pool_timeout": _CALL_SECONDS}
+    return sql.create_engine(url, hide_parameters=True, **pool, **options)
+
+
+def _sqlite(url: sql.URL) -> sql.Engine:
+    def set_up(connection: Any, _: object) -> None:
+        for setting in _SQLITE_SETTINGS:
+            connection.execute(f"PRAGMA {setting}")
+
+    if not (path := Path(shown(url))).exists():  # Closing it again would drop SQLite's locks.
+        path.touch(0o600)
+    sql.event.listen(engine := _engine(url, connect_args={"timeout": 30}), "connect", set_up)
     return engine
 
 
-def _name_conflicts(context: ExceptionContext) -> None:
-    """To pg8000, a broken foreign key is a programming error."""
-    details = next(iter(context.original_exception.args), None)
-    if isinstance(details, dict) and details.get("C") == "23503":
-        raise IntegrityError(context.statement, None, context.original_exception)
+def _postgresql(url: sql.URL) -> sql.Engine:
+    """The URL's parameters go to libpq as they are."""
+    import psycopg  # Spares SQLite the import.
 
+    class Connection(psycopg.Connection[Any]):
+        """A frozen server enforces no timeout of its own, and its kernel keeps TCP alive."""
 
-def _tls(mode: str, roots: object) -> object:
-    """From libpq's words, which are what hosting providers hand out, to pg8000's."""
-    if mode in ("verify-ca", "verify-full"):
-        context = ssl.create_default_context(cafile=str(roots) if roots else None)
-        context.check_hostname = mode == "verify-full"
-        return context
-    if mode not in (modes := {"disable": False, "allow": None, "prefer": None, "require": True}):
-        raise UsageError(f"sslmode {mode!r} is not one of PostgreSQL's")
-    return modes[mode]
+        def wait(self, gen: Any, interval: float = 0.1, timeout: float | None = None) -> Any:
+            try:
+                return super().wait(gen, interval, timeout or _call_limit.get())
+            except psycopg.OperationalError:
+                if self.info.transaction_status == psycopg.pq.TransactionStatus.ACTIVE:
+                    self.close()  # The answer may yet come, and would be taken for the next one.
+                raise
 
+    def connect(_dialect: object, _record: object, given: list[Any], named: dict[str, Any]) -> Any:
+        # Prepared statements would break behind a pooler such as PgBouncer.
+        defaults: dict[str, Any] = {"connect_timeout": _CONNECT_SECONDS, "prepare_threshold": None}
+        return Connection.connect(*given, **defaults | named)
 
-def _set_up_sqlite(connection: Any, _: object) -> None:
-    for setting in _SQLITE_SETTINGS:
-        connection.execute(f"PRAGMA {setting}")
+    engine = _engine(url.set(drivername="postgresql+psycopg"), pool_pre_ping=True)
+    sql.event.listen(engine, "do_connect", connect)
+    return engine

@@ -1,6 +1,7 @@
 """Reviewers' verdicts as a manifest and its files, for `kanhe train` and `kanhe party`."""
 
 import io
+import logging
 import re
 import shutil
 import tempfile
@@ -10,13 +11,15 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from kanhe._base.errors import KanheError
-from kanhe._base.files import prepare_output, write_file
+from kanhe._base.files import write_file
+from kanhe._base.outputs import prepare_output
 from kanhe._base.paths import private_directory
 from kanhe.assessment.export import Cell, write_csv
-from kanhe.service.cases import StoredCase
+from kanhe.service.cases import StoredCase, UnreadableCase
 from kanhe.service.schema import cases
 from kanhe.service.store import Store
 
+_log = logging.getLogger(__name__)
 _HEADER = (
     *("submission", "file", "label", "submission_label", "merchant", "submitted_at"),
     *("declared_name", "declared_code", "declared_person"),
@@ -56,18 +59,22 @@ def _entries(store: Store, actor: str) -> Iterator[tuple[str, bytes]]:
     store.record(actor, "exported verdicts")
     rows: list[tuple[Cell, ...]] = [_HEADER]
     for case in _decided(store):
-        result, verdict, request = case.result, case.verdict, case.request
-        assert result and verdict
+        try:
+            result, verdict, request = case.result, case.verdict, case.request
+            assert result and verdict
+            # Training would refuse a file that could not be read, and the submission with it.
+            readable = {n: case.file(n) for n in sorted({place.file for place in result.places})}
+        except UnreadableCase as error:
+            _log.warning("left out: %s", error)
+            continue
         forged, row = verdict.outcome == "forged", case.row
-        # Training would refuse a file that could not be read, and the submission with it.
-        readable = sorted({place.file for place in result.places})
         if forged and verdict.forged_files and set(verdict.forged_files).isdisjoint(readable):
             continue
-        for number in readable:
+        for number, data in readable.items():
             name = request.files[number].name
             ending = re.fullmatch(r"\.[a-z]{3,4}", PurePosixPath(name).suffix.lower())
             path = f"files/{case.token}-{number}{ending[0] if ending else ''}"
-            yield path, case.file(number)
+            yield path, data
             label = (1 if number in verdict.forged_files else None) if forged else 0
             declared = request.declared
             rows.append(

@@ -1,6 +1,7 @@
 """Which model is live, which runs in its shadow, and how the two compare."""
 
 import hashlib
+import logging
 from pathlib import Path
 
 import msgspec
@@ -17,6 +18,7 @@ from kanhe.service.records import TO_REVIEW
 from kanhe.service.schema import cases
 from kanhe.service.store import Store, record, set_setting, setting
 
+_log = logging.getLogger(__name__)
 _COMPARED = 50_000
 
 
@@ -27,7 +29,7 @@ class Lineup(msgspec.Struct, frozen=True):
     shadow: str = ""
     earlier: tuple[str, ...] = ()
     given: str = ""
-    """What `kanhe serve --model` last named."""
+    """What `kanhe serve --model` last made live."""
 
 
 class Side(msgspec.Struct):
@@ -57,19 +59,23 @@ def model_path(store: Store, digest: str) -> Path:
 
 
 def start_with(store: Store, path: Path) -> None:
-    """Make `path` live, unless it was named before: a restart must not undo a promotion."""
+    """Make `path` live if it names a new place and a new model. A restart with the same options
+    never changes the live model, whatever has been written to that place since."""
     ModelFile.load(path)
-    digest = _keep(store, path.read_bytes())
+    digest, place = _keep(store, path.read_bytes()), str(path.absolute())
     with store.database.begin() as connection:
         lock(connection)
-        if (now := _lineup(connection)).given != digest:
+        now, last_place = _lineup(connection), setting(connection, "model path")
+        set_setting(connection, "model path", place)
+        if digest != now.given and (not now.given or last_place not in ("", place)):
             earlier = (*now.earlier, now.live) if now.live != digest else now.earlier
-            _save(
-                connection,
-                Lineup(digest, now.shadow, earlier, digest),
-                "operator",
-                "promoted",
-                digest,
+            changed = Lineup(digest, "" if now.shadow == digest else now.shadow, earlier, digest)
+            _save(connection, changed, "operator", "promoted", digest)
+        elif digest != now.live:
+            _log.warning(
+                "the model in %s is not the live one, and a restart does not change that. To make "
+                "it live, run `kanhe admin model shadow` with it, then `kanhe admin model promote`",
+                path,
             )
 
 

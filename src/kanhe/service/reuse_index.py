@@ -8,6 +8,7 @@ from kanhe.assessment.reuse import DOCUMENT_REUSED, FILE_REUSED, NUMBER_REUSED, 
 from kanhe.documents.findings import Rule
 from kanhe.service.cases import StoredCase
 from kanhe.service.database import insert
+from kanhe.service.keyring import short_hash
 from kanhe.service.schema import cases, marks
 from kanhe.service.store import Store
 
@@ -18,7 +19,7 @@ STRONGEST_FIRST = (DOCUMENT_REUSED, NUMBER_REUSED, FILE_REUSED)
 def add(
     connection: sql.Connection, store: Store, case: StoredCase, imprints: Sequence[Imprint]
 ) -> None:
-    merchant = _short(case.row.merchant)
+    merchant = short_hash(case.row.merchant)
     rows = [
         {"mark": mark, "merchant": merchant, "case_id": case.id}
         for mark in sorted({mark for each in imprints for mark in hashed_marks(store, each)})
@@ -31,7 +32,7 @@ def matches(
     connection: sql.Connection, store: Store, merchant: bytes, imprint: Imprint
 ) -> dict[int, Rule]:
     """By the id of the other case. A shared hash only proposes one, whose imprints then decide."""
-    other = marks.c.merchant != _short(merchant)
+    other = marks.c.merchant != short_hash(merchant)
     proposed = sql.union(
         *(
             sql.select(marks.c.case_id)
@@ -44,7 +45,7 @@ def matches(
     )
     found = {}
     for row in connection.execute(cases.select().where(cases.c.id.in_(proposed))).all():
-        result = StoredCase(store, row).result
+        result = case.result if (case := StoredCase(store, row)).readable else None
         if rules := [
             rule for each in (result.imprints if result else ()) if (rule := imprint.match(each))
         ]:
@@ -53,8 +54,4 @@ def matches(
 
 
 def hashed_marks(store: Store, imprint: Imprint) -> set[int]:
-    return {_short(store.keys.hash("mark", each)) for each in imprint.marks()}
-
-
-def _short(digest: bytes) -> int:
-    return int.from_bytes(digest[:8], signed=True)
+    return {short_hash(store.keys.hash("mark", each)) for each in imprint.marks()}

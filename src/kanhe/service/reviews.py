@@ -7,7 +7,7 @@ import msgspec
 import sqlalchemy as sql
 
 from kanhe.service import webhooks
-from kanhe.service.cases import StoredCase, merchant_hash
+from kanhe.service.cases import StoredCase
 from kanhe.service.records import Verdict
 from kanhe.service.schema import cases, links
 from kanhe.service.store import Row, Store, record
@@ -34,7 +34,7 @@ class Filter(msgspec.Struct, frozen=True, omit_defaults=True):
         if self.decision:
             found.append(_c.decision == self.decision)
         if self.merchant:
-            found.append(_c.merchant == merchant_hash(store, self.merchant))
+            found.append(_c.merchant == store.keys.merchant_hash(self.merchant))
         return found
 
 

@@ -13,6 +13,7 @@ from kanhe.service.crew import Crew
 from kanhe.service.finishing import Finisher
 from kanhe.service.grading import Grader
 from kanhe.service.options import Options
+from kanhe.service.readiness import Readiness
 from kanhe.service.store import Store
 
 _log = logging.getLogger(__name__)
@@ -21,7 +22,7 @@ _TIDY_SECONDS = 600
 
 class Service:
     def __init__(self, store: Store, options: Options) -> None:
-        self.store, self.options = store, options
+        self.store, self.options, self.readiness = store, options, Readiness(store)
         self._sender = webhooks.Sender(store, options.webhook) if options.webhook else None
         if options.model:
             models.start_with(store, options.model)
@@ -70,5 +71,5 @@ class Service:
         days = self.options.retention_days
         if days and (count := erasure.erase_older_than(self.store, days)):
             _log.info("erased %d cases at the end of the retention period", count)
-        erasure.sweep_some_orphans(self.store)
+        erasure.sweep_some_leftovers(self.store)
         accounts.forget_expired(self.store)

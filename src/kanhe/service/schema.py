@@ -20,7 +20,11 @@ def _case(name: str = "case_id", **options: Any) -> Column[Any]:
 
 
 master_keys = Table(
-    "master_keys", METADATA, Column("id", Integer, primary_key=True, autoincrement=False)
+    "master_keys",
+    METADATA,
+    Column("id", Integer, primary_key=True, autoincrement=False),
+    # Only the right key opens it.
+    Column("proof", LargeBinary),
 )
 
 cases = Table(
@@ -55,6 +59,8 @@ cases = Table(
     Column("verdict", Text),
     Column("sealed_verdict", LargeBinary),
     Column("decided", Double, index=True),
+    # Who submitted it, as the audit trail names them.
+    Column("caller", Text),
     Index("ix_cases_queue", "review", "priority", "id", "decision", "sampled", "created", "tags"),
     sqlite_autoincrement=True,
 )

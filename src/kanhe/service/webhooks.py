@@ -70,7 +70,8 @@ class Sender:
         if not (case := find(self._store, cases.c.id == notice.case_id)):
             return None
         row, now = case.row, str(int(time.time()))
-        data = {"id": case.token, "submission": case.request.submission, "decision": row.decision}
+        submission = case.request.submission if case.readable else None
+        data = {"id": case.token, "submission": submission, "decision": row.decision}
         data |= {"risk": row.risk, "verdict": row.verdict}
         body = msgspec.json.encode({"type": notice.event, "data": data})
         signed = hmac.digest(

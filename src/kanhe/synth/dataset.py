@@ -11,7 +11,7 @@ from typing import NamedTuple
 import msgspec
 
 from kanhe._base.errors import KanheError, UsageError
-from kanhe._base.files import prepare_output
+from kanhe._base.outputs import prepare_output
 from kanhe._base.progress import Progress, silent
 from kanhe._base.workers import Workers, run_ahead
 from kanhe.synth.capture import STYLES
@@ -70,7 +70,7 @@ def synthesise(
     prepare_output(directory / _MARKER)
     orders = {name: _orders(name, each, submissions, seed) for name, each in platforms.items()}
     total, done = sum(map(len, orders.values())), 0
-    with Workers("kanhe.synth.submissions:draw_packed", seconds=120) as workers:
+    with Workers("kanhe.synth.submissions:draw_packed", seconds=120, confined=False) as workers:
         for name, listed in orders.items():
             for _ in _write_folder(directory / name, listed, workers):
                 progress("Drawing documents", done := done + 1, total)
@@ -111,5 +111,8 @@ def _write_folder(folder: Path, orders: list[Order], workers: Workers) -> Iterat
                     )
                 yield
         if folder.exists():
+            for other in list(folder.iterdir()):  # The user's own, such as a model.
+                if not (staged / other.name).exists():
+                    other.rename(staged / other.name)
             shutil.rmtree(folder)
         staged.rename(folder)

@@ -1,13 +1,16 @@
 """The model beside the checks and the platform's own score, for each part of a manifest."""
 
+import itertools
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import msgspec
 import numpy as np
 
 from kanhe._base.errors import InputError
+from kanhe.documents.manifest.cells import is_blank
+from kanhe.documents.manifest.scores import NumberColumn
 from kanhe.documents.submission import Submission
 from kanhe.training.rankings import Interval, Ranking, Resamples, interval_of, measures, ranking_of
 from kanhe.training.scoring import Scored, check_score
@@ -60,12 +63,10 @@ def compare(rows: Sequence[Row], genuine: Sequence[Row] = ()) -> Group:
     )
 
 
-def submission_rows(scored: Scored, existing: str | None) -> list[Row]:
+def submission_rows(scored: Scored, existing: Mapping[str, float]) -> list[Row]:
     columns = (scored.submissions, scored.risks, scored.check_scores)
     return [
-        Row(
-            bool(each.label), each.merchant or each.id, risk, checks, existing_score(each, existing)
-        )
+        Row(bool(each.label), each.merchant or each.id, risk, checks, existing.get(each.id))
         for each, risk, checks in zip(*columns, strict=True)
     ]
 
@@ -97,7 +98,7 @@ def by_kind(scored: Scored, rows: Sequence[Row]) -> dict[str, Group]:
 def value_of(submission: Submission, column: str) -> str:
     date = submission.submitted_at
     own = {"merchant": submission.merchant, "submitted_at": date and f"{date:%Y-%m}"}
-    return own.get(column) or submission.columns.get(column, "")
+    return own.get(column) or " + ".join(sorted(submission.values_of(column)))
 
 
 def check_column(submissions: Sequence[Submission], column: str, *, groups: bool) -> None:
@@ -112,18 +113,24 @@ def check_column(submissions: Sequence[Submission], column: str, *, groups: bool
         )
 
 
-def existing_score(submission: Submission, column: str | None) -> float | None:
-    """An empty cell ranks lowest: the platform's system did not flag it."""
-    if column is None:
-        return None
-    cell = submission.columns.get(column, "")
-    try:
-        number = float(cell.removesuffix("%").replace(",", ".") or "-inf")
-    except ValueError:
-        number = math.nan
-    if math.isnan(number):
-        raise InputError(f"{submission.id}: {column} {cell!r:.40} is not a number")
-    return number / 100 if cell.endswith("%") else number
+def existing_scores(submissions: Sequence[Submission], column: str) -> dict[str, float]:
+    """By id, each submission's highest score. With none it ranks lowest, as it was not flagged."""
+    check_column(submissions, column, groups=False)
+    number = NumberColumn(cell for each in submissions for cell in each.values_of(column))
+
+    def highest(submission: Submission) -> float:
+        best = -math.inf
+        for cell in itertools.filterfalse(is_blank, submission.values_of(column)):
+            try:
+                best = max(best, number(cell))
+            except ValueError as error:
+                raise InputError(f"{submission.id}: {column} {cell!r:.40} {error}") from None
+        return best
+
+    scores = {each.id: highest(each) for each in submissions}
+    if max(scores.values()) == -math.inf:
+        raise InputError(f"no row has a number in the column {column!r}")
+    return scores
 
 
 def _groups(named: Sequence[tuple[str, Row]]) -> dict[str, Group]:

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kanhe._base.errors import UsageError
+from kanhe._base.errors import SettingError
+from kanhe._base.validation import check_fields
 from kanhe.model.calibration import ASSUMED_BASE_RATE, FEWEST_FORGED, Trials, Truth
 from kanhe.training.batches import Draw
 
@@ -19,9 +20,10 @@ class Budget:
     """The share that it can review."""
 
     def __post_init__(self) -> None:
+        check_fields(self)
         for name, share in (("base rate", self.base_rate), ("review budget", self.review_budget)):
             if not 0 < share < 1:
-                raise UsageError(f"the {name} is a share between 0 and 1, such as 0.02 for 2%")
+                raise SettingError(f"the {name} is a share between 0 and 1, such as 0.02 for 2%")
 
 
 class Spending(NamedTuple):

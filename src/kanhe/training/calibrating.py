@@ -9,7 +9,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from kanhe._base.errors import InputError
-from kanhe._base.files import write_file
+from kanhe._base.outputs import write_model
 from kanhe._base.progress import Progress, silent
 from kanhe.model import calibration
 from kanhe.model.calibration import Truth
@@ -69,7 +69,7 @@ def calibrate(
         calibration=replace(fitted, review_budget=review_budget, review_threshold=threshold),
         calibrated_from=card.calibrated_from or shared.digest,
     )
-    write_file(out, ModelFile(card, shared.tensors).to_bytes())
+    write_model(out, ModelFile(card, shared.tensors).to_bytes())
     return Trained(out, card, examples.errors)
 
 

@@ -7,7 +7,8 @@ from pathlib import Path
 
 import msgspec
 
-from kanhe._base.files import prepare_output, write_file
+from kanhe._base.files import write_file
+from kanhe._base.outputs import prepare_output
 from kanhe._base.progress import Progress, silent
 from kanhe._base.workers import Workers
 from kanhe.assessment.assessor import Assessor
@@ -68,7 +69,9 @@ def demo(
 
     models = {"Federation": model}
     models |= {f"{name} alone": Path(out, f"{name}-alone.kanhe") for name in job.names}
-    with Workers(f"{__name__}:_train_alone", count=len(data.parties), seconds=3600) as workers:
+    with Workers(
+        f"{__name__}:_train_alone", count=len(data.parties), seconds=3600, confined=False
+    ) as workers:
         orders = zip(map(str, data.parties), map(str, [*models.values()][1:]), strict=True)
         futures = [workers.submit(msgspec.json.encode((*order, rounds))) for order in orders]
         for done, future in enumerate(futures, 1):

@@ -1,6 +1,6 @@
 """How well a model separates forged submissions from genuine ones."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import msgspec
@@ -70,17 +70,17 @@ def evaluate(
     ]
     for column in columns:
         breakdowns.check_column(submissions, column, groups=True)
-    if existing:
-        breakdowns.check_column(submissions, existing, groups=False)
-        for each in submissions:
-            breakdowns.existing_score(each, existing)
+    scores = breakdowns.existing_scores(submissions, existing) if existing else None
     with Assessor(model) as assessor:
         scored = score(str(manifest), submissions, assessor, progress)
-    return summarise(scored, existing or None, columns)
+    return summarise(scored, scores, columns)
 
 
-def summarise(scored: Scored, existing: str | None = None, by: Sequence[str] = ()) -> Evaluation:
-    forged, risks, rows = scored.forged, scored.risks, breakdowns.submission_rows(scored, existing)
+def summarise(
+    scored: Scored, existing: Mapping[str, float] | None = None, by: Sequence[str] = ()
+) -> Evaluation:
+    forged, risks = scored.forged, scored.risks
+    rows = breakdowns.submission_rows(scored, existing or {})
     overall, resamples = breakdowns.compare(rows), Resamples([r.merchant for r in rows], forged)
     assert overall.model and overall.checks_alone
     errors = np.array([_calibration_errors(forged, risks, weights) for weights in resamples])

@@ -3,7 +3,7 @@
 import datetime
 import hashlib
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
@@ -23,7 +23,7 @@ from kanhe.training.metadata import metadata_of
 from kanhe.training.splitting import Kin, held_out, kin_of
 
 T = TypeVar("T")
-ORIGINALS = Analysis("originals", "original")
+ORIGINALS = Analysis("originals", "original", needs_cache=True)
 
 
 class Stored(NamedTuple):
@@ -69,6 +69,11 @@ class Examples:
     synthetic: bool = False
     errors: list[str] = field(default_factory=list)
 
+    def files(self) -> frozenset[str]:
+        """Their content keys."""
+        examples = (*self.training, *self.held_out)
+        return frozenset(each.key for example in examples for each in example.documents)
+
     def fingerprint(self) -> bytes:
         summary = hashlib.sha256(bytes([self.synthetic]))
         for part in (self.training, self.held_out):
@@ -88,18 +93,13 @@ class _Entry(NamedTuple):
 
 
 def labelled(submissions: Sequence[Submission], settled: datetime.date | None) -> list[Submission]:
-    """Fraud comes to light late. So after the day `settled`, only a forged label is believed."""
-
-    def believed(each: Submission) -> Submission:
-        if not (settled and each.submitted_at and each.submitted_at > settled):
-            return each
-        uploads = tuple(replace(upload, label=upload.label or None) for upload in each.uploads)
-        return replace(each, label=each.label or None, uploads=uploads)
-
+    """Fraud comes to light late, so a 0 after the day `settled` cannot be believed. The forged
+    rows after it go too: by themselves, they would make recent submissions look all forged."""
     return [
         each
-        for each in map(believed, submissions)
+        for each in submissions
         if each.error or each.label is not None or any(u.label is not None for u in each.uploads)
+        if not (settled and each.submitted_at and each.submitted_at > settled)
     ]
 
 

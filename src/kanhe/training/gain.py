@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-import msgspec
 import numpy as np
 
 from kanhe._base.errors import InputError
 from kanhe._base.files import write_file
 from kanhe._base.progress import Progress, silent
 from kanhe.federation.course import train_alone
+from kanhe.federation.learner import check_model
 from kanhe.model.calibration import FEWEST_FORGED, Trials, Truth
 from kanhe.model.file import ModelFile
 from kanhe.training.batches import Draw
@@ -22,7 +22,7 @@ from kanhe.training.examples import Examples
 from kanhe.training.pages import render_page
 from kanhe.training.plans import learner_for, make_plan
 from kanhe.training.rankings import Interval, Resamples, interval_of, measures, roc_points
-from kanhe.training.runs import Listing, check_output, need_lessons, prepare
+from kanhe.training.runs import Listing, check_output, need_genuine, need_lessons, prepare
 from kanhe.training.settings import Settings
 from kanhe.training.starting import Source
 from kanhe.training.trying import try_model
@@ -77,9 +77,10 @@ def report(
     """
     shared, listings = ModelFile.load(model), [Listing.read(manifest, labels_settled)]
     own, budget = ModelFile.load(alone) if alone else None, budget or Budget()
-    check_output(out := Path(out), listings, model, alone)
+    check_output(out := Path(out), listings, model, alone, start, for_model=False)
     (examples,) = prepare(listings, progress, private=bool(shared.card.plan.privacy))
     draws = held_out_trials(examples, manifest, every_one=False)
+    need_genuine(listings[0], examples)
     own = own or _train_alone(shared, examples, start, backbone, progress)
     tried = [(try_model(each, draws, progress), each) for each in (own, shared)]
     spent = [
@@ -108,14 +109,18 @@ def report(
 def _train_alone(
     shared: ModelFile, examples: Examples, start: Source, backbone: Source, progress: Progress
 ) -> ModelFile:
-    plan = shared.card.plan
+    plan, settings = shared.card.plan, Settings.of(shared.card.plan)
     if plan.privacy:  # Alone, a platform needs no noise, nor a plan that is cut to a budget.
-        files, seed = len(examples.training), Settings.of(plan).seed
+        check_model(learner_for(plan, Examples(), start, backbone).model, plan.model)
         plan = make_plan(
-            synthetic=examples.synthetic, files=files, seed=seed, start=start, backbone=backbone
+            synthetic=examples.synthetic,
+            files=len(examples.training),
+            seed=settings.seed,
+            fusion=settings.fusion,
+            practice=bool(settings.practice),
+            start=start,
+            backbone=backbone,
         )
-    steps = msgspec.structs.replace(plan.optimiser, local_steps=1)
-    plan = msgspec.structs.replace(plan, optimiser=steps)
     try:
         need_lessons(plan, [examples])
     except InputError as error:

@@ -4,8 +4,9 @@ import datetime
 import logging
 from pathlib import Path
 
-from kanhe._base.errors import InputError, UsageError
+from kanhe._base.errors import InputError
 from kanhe._base.progress import Progress, silent
+from kanhe.attestation.verification import check_product
 from kanhe.federation.identity import Identity
 from kanhe.federation.learner import check_model
 from kanhe.federation.party import party_name, run_party
@@ -14,7 +15,7 @@ from kanhe.protocol.job import Job
 from kanhe.training.examples import Examples
 from kanhe.training.plans import learner_for
 from kanhe.training.risk_learner import RiskLearner
-from kanhe.training.runs import Listing, Trained, check_output, prepare
+from kanhe.training.runs import Listing, Trained, check_output, need_genuine, prepare
 from kanhe.training.settings import Settings
 from kanhe.training.starting import Source
 
@@ -64,19 +65,25 @@ def check_for(
     progress: Progress,
 ) -> tuple[RiskLearner, Examples]:
     """Find this party's own problems before it connects, so that nobody waits on them."""
-    if start and Path(start).resolve() == out.resolve():
-        raise UsageError("--out would overwrite the model that the job continues from")
+    check_output(out, [listing], start)
+    check_product(job.protection, job.hardware)
     settings = Settings.of(job.plan)
     check_model(learner_for(job.plan, Examples(), start, backbone).model, job.plan.model)
-    check_output(out, [listing])
     (examples,) = prepare([listing], progress, scheduler, private=bool(job.plan.privacy))
     if job.plan.privacy and examples.synthetic and not settings.synthetic:
         raise InputError(
             "this data is synthetic, and the job's model settings lack `synthetic = 1`"
         )
+    need_genuine(listing, examples)
     forged = sum(each.forged for each in examples.training)
     _log.info(
         "%d training examples, %d of them forged; %d submissions held out; %d left out",
         *(len(examples.training), forged, len(examples.held_out), len(examples.errors)),
     )
+    if not examples.held_out:
+        _log.warning(
+            "warning: none of your submissions is held out, as that takes 20 or more from several "
+            "merchants. You will get no report and cannot calibrate on them. If no other party "
+            "holds any out, the model will have no calibration and will raise no edit findings"
+        )
     return learner_for(job.plan, examples, start, backbone), examples

@@ -63,6 +63,9 @@ def make_plan(
     backbone = options.get("backbone") or (DEFAULT_BACKBONE if first else None)
     try:
         beginning = begin(msgspec.convert(wanted, Settings), options.get("start"), backbone)
+        if earlier := beginning.earlier:
+            named = replace(beginning.settings, continues_from=earlier.digest)
+            beginning = beginning._replace(settings=named)
         learner = RiskLearner(Examples(), beginning, optimiser)
         stage = Stage(
             learner.detector_parameters,

@@ -3,7 +3,8 @@
 import msgspec
 
 from kanhe._base.errors import UsageError
-from kanhe.protocol.job import Aggregation, Optimiser
+from kanhe.protocol.job import Aggregation, Optimiser, Plan
+from kanhe.training.settings import Settings
 
 MODEL_NAME = "kanhe-tfn"
 DEFAULT_OPTIMISER = Optimiser(learning_rate=0.015, epsilon=1e-6, weight_decay=0.3, warmup_rounds=20)
@@ -12,7 +13,7 @@ DETECTOR_LEARNING_RATE, DETECTOR_WEIGHT_DECAY = 0.002, 0.1
 _FUSION_ROUNDS = 300
 _DETECTOR_ROUNDS, _DETECTOR_ROUNDS_A_FILE = 2400, 12
 _SYNTHETIC_DETECTOR_ROUNDS = 70  # Drawn forms have little to teach.
-_MASKED_CLIP_NORM, _MASKED_MAX_WEIGHT = 100.0, 256.0  # Far above any healthy batch of this model.
+_CLIP_NORM = 100.0  # Far above any healthy gradient of this model.
 
 
 def stage_lengths(
@@ -31,15 +32,15 @@ def stage_lengths(
     return detector, rounds
 
 
-def aggregation_for(protection: str, wanted: Aggregation | None) -> Aggregation:
-    """Masks need bounds, and Multi-Krum works best on this model's gradients normalised."""
+def aggregation_for(protection: str, wanted: Aggregation | None, plan: Plan) -> Aggregation:
+    """Bounds what any one party can do to a round, wherever the other options allow it."""
     wanted = wanted or Aggregation()
-    if wanted.method == "multi_krum" and not wanted.clip_norm:
-        wanted = msgspec.structs.replace(wanted, normalise=True)
-    if protection != "masked":
+    if wanted.method == "multi_krum" and not wanted.clip_norm:  # It works best on directions.
+        return msgspec.structs.replace(wanted, normalise=True)
+    if wanted.method != "mean" or (plan.privacy and protection != "masked"):
         return wanted
-    clip_norm, max_weight = (
-        wanted.clip_norm or _MASKED_CLIP_NORM,
-        wanted.max_weight or _MASKED_MAX_WEIGHT,
+    return msgspec.structs.replace(
+        wanted,
+        clip_norm=wanted.clip_norm or _CLIP_NORM,
+        max_weight=wanted.max_weight or Settings.of(plan).batch_size,
     )
-    return msgspec.structs.replace(wanted, clip_norm=clip_norm, max_weight=max_weight)

@@ -12,7 +12,7 @@ from kanhe.features import FEATURE_VERSION
 from kanhe.federation.learner import Gradient, Outcome, Validation
 from kanhe.model import calibration
 from kanhe.model.calibration import Truth
-from kanhe.model.devices import best_device
+from kanhe.model.devices import best_device, repeatable
 from kanhe.model.file import Card, Federated, ModelFile, detector_digest
 from kanhe.protocol.job import Optimiser
 from kanhe.protocol.vectors import Vector
@@ -35,7 +35,7 @@ class RiskLearner(TorchLearner):
             self._network.to(best_device()),
             name=MODEL_NAME,
             statistics=calibration.COUNTS + 1,
-            settings=msgspec.structs.asdict(self._settings),
+            settings=self._settings.for_job(),
         )
         self.detector_parameters = sum(map(torch.numel, self._network.detector.parameters()))
         self._examples, self._detector_steps = (
@@ -108,6 +108,7 @@ class RiskLearner(TorchLearner):
     def _merchants(self) -> list[list[Example]]:
         return _by_merchant(self._examples.training)
 
+    @repeatable()
     def _gradient(self, weights: Vector, step: int, stock: Stock, batches: Batches) -> Gradient:
         if step >= self._detector_steps:
             variants, draws = self._variants(weights), batches.at(step - self._detector_steps)
@@ -118,7 +119,7 @@ class RiskLearner(TorchLearner):
         drills = stock.drills(self._settings.pages, self._settings.seed, step)
         parts, count = list(THREADS.map(self._drilled, drills)), max(1, len(drills))
         vector = sum((each.vector for each in parts), np.zeros_like(weights)) / np.float32(count)
-        return Gradient(vector, count, sum(each.loss for each in parts) / count)
+        return Gradient(vector, len(drills), sum(each.loss for each in parts) / count)
 
     def _drilled(self, drill: Drill) -> Gradient:
         loss = drill.loss(self._network.detector, practice=bool(self._settings.practice))

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple, Self, Unpack
 
 from kanhe._base.errors import InputError, UsageError
-from kanhe._base.files import prepare_output, write_file
+from kanhe._base.outputs import prepare_output, same_file, write_model
 from kanhe._base.progress import Progress, silent
 from kanhe.documents.manifest import read_manifest
 from kanhe.documents.submission import Submission
@@ -41,7 +41,10 @@ class Listing(NamedTuple):
 
     @classmethod
     def read(cls, manifest: Path | str, settled: datetime.date | None = None) -> Self:
-        return cls(Path(manifest), labelled(read_manifest(manifest), settled))
+        submissions = read_manifest(manifest)
+        if settled and not any(each.submitted_at or each.error for each in submissions):
+            raise InputError(f"--labels-settled needs dates, and {manifest} has no submitted_at")
+        return cls(Path(manifest), labelled(submissions, settled))
 
 
 def train(
@@ -55,22 +58,25 @@ def train(
 ) -> Trained:
     """Train on one platform's data alone: the baseline that federating must beat."""
     listings = [Listing.read(manifest, labels_settled)]
-    check_output(out := Path(out), listings)
+    check_output(out := Path(out), listings, options.get("start"))
     plan = make_plan(synthetic=all_synthetic(listings), files=count_files(listings), **options)
     (examples,) = prepare(listings, progress, scheduler)
+    need_genuine(listings[0], examples)
     need_lessons(plan, [examples])
     learner = learner_for(plan, examples, options.get("start"), options.get("backbone"))
-    write_file(out, learner.export(train_alone(plan, learner, progress)))
+    write_model(out, learner.export(train_alone(plan, learner, progress)))
     return Trained(out, ModelFile.load(out).card, examples.errors)
 
 
-def check_output(out: Path, listings: Sequence[Listing], *models: Path | str | None) -> None:
-    if out.exists() and any(each and out.samefile(each) for each in models):
-        raise UsageError("--out would overwrite the model, which an audit of its job needs")
-    for manifest, _ in listings:
-        if out.exists() and out.samefile(manifest):
-            raise UsageError(f"{out} would overwrite the manifest")
-    prepare_output(out)
+def check_output(
+    out: Path, listings: Sequence[Listing], *models: Path | str | None, for_model: bool = True
+) -> None:
+    """`models` are those that the command reads."""
+    if any(each and same_file(out, each) for each in models):
+        raise UsageError("--out would overwrite the model that this command reads; choose another")
+    if any(same_file(out, manifest) for manifest, _ in listings):
+        raise UsageError(f"{out} would overwrite the manifest")
+    prepare_output(out, for_model=for_model)
 
 
 def prepare(
@@ -101,13 +107,19 @@ def all_synthetic(listings: Sequence[Listing]) -> bool:
     return all(each.synthetic or each.error for _, submissions in listings for each in submissions)
 
 
+def need_genuine(listing: Listing, examples: Examples) -> None:
+    if all(each.forged for each in examples.training):
+        raise InputError(
+            f"in {listing.manifest}, no row to train on is labelled genuine (0), so the model "
+            "would learn that whatever comes from this platform is forged; add genuine submissions"
+        )
+
+
 def need_lessons(plan: Plan, gathered: Sequence[Examples]) -> None:
     examples = [each for party in gathered for each in party.training]
-    if all(each.forged for each in examples):
-        cause = "no row to train on is labelled genuine (0)"
-    elif any(each.forged for each in examples):
+    if any(each.forged for each in examples):
         return
-    elif not Settings.of(plan).practice:
+    if not Settings.of(plan).practice:
         cause = "no row to train on is labelled forged (1), and practice edits are off"
     elif not any(map(with_text, examples)):
         cause = "no row to train on is labelled forged (1), and no file has text to practise on"

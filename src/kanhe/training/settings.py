@@ -25,6 +25,11 @@ class Settings(msgspec.Struct, frozen=True):
     backbone_digest: str = NO_BACKBONE
     feature_version: int = FEATURE_VERSION
     synthetic: int = 0
+    continues_from: str = ""
+    """The digest of the model file that training starts from, if there is one."""
+
+    def for_job(self) -> dict[str, str | int | float]:
+        return {name: each for name, each in msgspec.structs.asdict(self).items() if each != ""}
 
     @classmethod
     def of(cls, plan: Plan) -> Self:

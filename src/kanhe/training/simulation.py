@@ -1,6 +1,8 @@
 """A whole federation on this machine, with a party for each manifest."""
 
 import datetime
+import itertools
+import os
 import shutil
 from collections.abc import Sequence
 from pathlib import Path
@@ -8,8 +10,8 @@ from typing import Unpack
 
 import msgspec
 
-from kanhe._base.errors import UsageError
-from kanhe._base.files import write_file
+from kanhe._base.errors import InputError, UsageError
+from kanhe._base.outputs import write_model
 from kanhe._base.paths import home
 from kanhe._base.progress import Progress, silent
 from kanhe.attestation.quoting import source_measurement
@@ -20,7 +22,7 @@ from kanhe.model.file import ModelFile
 from kanhe.protocol.encoding import digest
 from kanhe.protocol.job import Aggregation, Plan
 from kanhe.training import runs
-from kanhe.training.examples import ORIGINALS, gather_examples
+from kanhe.training.examples import ORIGINALS, Examples, gather_examples
 from kanhe.training.plans import PlanOptions, learner_for, make_plan
 from kanhe.training.recipe import aggregation_for
 from kanhe.training.risk_learner import RiskLearner
@@ -57,7 +59,7 @@ def simulate(
     if isinstance(manifests, str) or len(manifests) < 2:
         raise UsageError("a federation needs at least two manifests; for one, use `kanhe train`")
     listings, private = [Listing.read(each, labels_settled) for each in manifests], bool(epsilon)
-    runs.check_output(out := Path(out), listings)
+    runs.check_output(out := Path(out), listings, options.get("start"))
     some_synthetic = any(each.synthetic for _, listed in listings for each in listed)
     plan = make_plan(
         epsilon=epsilon,
@@ -66,14 +68,14 @@ def simulate(
         files=runs.count_files(listings),
         **options,
     )
-    aggregation = aggregation_for(protection, aggregation)
+    aggregation = aggregation_for(protection, aggregation, plan)
     check_locally(plan, len(listings), protection, aggregation)
     gathered = runs.prepare(listings, progress, scheduler, private=private)
+    _check_parties(listings, gathered)
     runs.need_lessons(plan, gathered)
     data = [each.fingerprint() for each in gathered]
-    inputs = digest(
-        "simulation", plan, protection, aggregation, data, str(out.resolve()), source_measurement()
-    )
+    place = os.path.realpath(out)
+    inputs = digest("simulation", plan, protection, aggregation, data, place, source_measurement())
     directory = Path(state or home() / "simulations" / inputs.hex()[:32])
     start, backbone = (
         str(each) if each else None for each in (options.get("start"), options.get("backbone"))
@@ -89,13 +91,25 @@ def simulate(
         aggregation=aggregation,
         progress=progress,
     )
-    write_file(job_path(out), (directory / "job.toml").read_bytes(), private=False)
-    write_file(ledger_path(out), ledger_path(model).read_bytes(), private=False)
-    write_file(out, model.read_bytes())
+    beside = {job_path(out): directory / "job.toml", ledger_path(out): ledger_path(model)}
+    write_model(out, model.read_bytes(), {path: each.read_bytes() for path, each in beside.items()})
     if state is None:
         shutil.rmtree(directory)
     errors = [error for each in gathered for error in each.errors]
     return Trained(out, ModelFile.load(out).card, errors)
+
+
+def _check_parties(listings: Sequence[Listing], gathered: Sequence[Examples]) -> None:
+    files = []
+    for listing, examples in zip(listings, gathered, strict=True):
+        runs.need_genuine(listing, examples)
+        files.append((listing.manifest, examples.files()))
+    for (one, ours), (other, theirs) in itertools.combinations(files, 2):
+        if 2 * len(ours & theirs) > min(len(ours), len(theirs)):
+            raise InputError(
+                f"{one} and {other} list mostly the same files, which would count twice; "
+                "give each party its own documents"
+            )
 
 
 def job_path(model: Path) -> Path:

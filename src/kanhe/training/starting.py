@@ -34,7 +34,13 @@ def begin(settings: Settings, start: Source = None, backbone: Source = None) -> 
         }
         settings = msgspec.structs.replace(settings, **inherited)
         return Beginning(load_network(earlier), settings, earlier)
-    network = RiskNetwork(settings.fusion)
+    if settings.continues_from:
+        raise InputError(
+            "the job continues from an earlier model; give it with --from. Its file's SHA-256 is "
+            f"{settings.continues_from}"
+        )
+    with torch.random.fork_rng(devices=[]):  # The calling program's generator stays as it is.
+        network = RiskNetwork(settings.fusion)
     initialise(network, settings.seed)
     with torch.no_grad():  # Until they are trained, neither has an opinion.
         for layer in (network.verdict, *network.detector.verdicts):

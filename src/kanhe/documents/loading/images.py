@@ -1,12 +1,13 @@
 """Pictures, through Pillow."""
 
+import functools
+import importlib.util
 import io
 import re
 import warnings
 from collections.abc import Iterator
 
 import numpy as np
-import pi_heif
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from kanhe._base.errors import InputError
@@ -14,18 +15,24 @@ from kanhe.documents.geometry import Pixels
 from kanhe.documents.limits import MAX_PAGES, MAX_PIXELS
 from kanhe.documents.loading.page import WORKING_SIDE, Origin, Page, editor_named
 
-pi_heif.register_heif_opener(decode_threads=1)
-Image.MAX_IMAGE_PIXELS = MAX_PIXELS  # Pillow's own limit is below the best phone cameras.
-
-_FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "TIFF", "BMP", "HEIF")
+_FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "TIFF", "BMP")
+_HEIC = re.compile(rb".{4}ftyp(he[iv][cxms]|m[is]f1)", re.DOTALL)
+_OLDEST_LIBHEIF = (1, 23, 7)  # Earlier ones have known heap overflows.
 _TOO_LARGE = f"has more than the limit of {MAX_PIXELS // 10**6} megapixels"
 _XMP_TOOL = re.compile(rb"(?:CreatorTool|softwareAgent)(?:=\"|>)([^\"<]{1,200})")
 
 
 def image_pages(data: bytes) -> Iterator[Page]:
+    """Call it only in a worker process, as it changes Pillow's settings."""
+    Image.MAX_IMAGE_PIXELS = MAX_PIXELS  # Pillow's own limit is below the best phone cameras.
+    if (heic := _HEIC.match(data)) and not _has_heic_decoder():
+        raise InputError(
+            "is a HEIC picture; send it as JPEG (on an iPhone: Settings, Camera, Formats, "
+            "Most Compatible)"
+        )
     try:
         with warnings.catch_warnings(action="ignore"):
-            image = Image.open(io.BytesIO(data), formats=_FORMATS)
+            image = Image.open(io.BytesIO(data), formats=("HEIF",) if heic else _FORMATS)
         # In the other formats, further frames are animation, thumbnails or depth maps.
         count = getattr(image, "n_frames", 1) if image.format == "TIFF" else 1
         if count > MAX_PAGES:
@@ -38,14 +45,27 @@ def image_pages(data: bytes) -> Iterator[Page]:
             yield page
     except UnidentifiedImageError:
         raise InputError(
-            "is not a picture or a PDF; send JPEG, PNG, WebP, GIF, TIFF, BMP, HEIC or PDF"
+            "is not a picture or a PDF; send JPEG, PNG, WebP, GIF, TIFF, BMP or PDF"
         ) from None
     except Image.DecompressionBombError:
         raise InputError(_TOO_LARGE) from None
-    except InputError:
+    except (InputError, MemoryError):  # A lack of memory is not the file's fault.
         raise
     except Exception as error:  # Decoders raise many types on damaged input.
         raise InputError(f"is damaged or cut short ({str(error).strip():.100})") from None
+
+
+@functools.cache
+def _has_heic_decoder() -> bool:
+    """Kanhe does not install one, as pillow-heif's wheels hold code under the GPL."""
+    if importlib.util.find_spec("pillow_heif") is None:
+        return False
+    import pillow_heif
+
+    if tuple(map(int, re.findall(r"\d+", pillow_heif.libheif_version()))) < _OLDEST_LIBHEIF:
+        return False
+    pillow_heif.register_heif_opener(decode_threads=1)
+    return True
 
 
 def _page(image: Image.Image, number: int) -> Page:

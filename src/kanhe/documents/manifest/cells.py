@@ -1,29 +1,30 @@
-"""The spellings of labels, dates, codes and paths. A `ValueError` says what is wrong with one."""
+"""The spellings of labels, codes and paths. A `ValueError` says what is wrong with one."""
 
-import datetime
 import re
 import unicodedata
-from collections.abc import Iterable
 from pathlib import Path, PureWindowsPath
 
-import dateutil.parser
-
 from kanhe.documents import numbers
-from kanhe.documents.dates import DATE, date_of
 from kanhe.documents.kinds import OTHER, all_kinds
 
 _LABELS = {
     **dict.fromkeys(("1", "true", "yes", "y", "forged", "是"), True),
     **dict.fromkeys(("0", "false", "no", "n", "genuine", "否"), False),
 }
-_BLANKS = {"", "na", "n/a", "#n/a", "nan", "nat", "null", "none", "-", "\\n"}
-_DAY_AND_MONTH = re.compile(r"(\d{1,2})[./-](\d{1,2})[./-]\d{2}")
+_BLANKS = {
+    *("", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "(null)", "[null]", "<null>"),
+    *("none", "undefined", "-", "--", "—", "\\n"),
+}
+_FORMULA_ERROR = re.compile(r"#(div/0|null|num|ref|value|spill|calc)!|#name\?|#{3,}", re.IGNORECASE)
 _ROUNDED = "was rounded by a spreadsheet; format the column as text and export it again"
-_EXCEL_EPOCH = datetime.date(1899, 12, 30)
 
 
 def is_blank(cell: str) -> bool:
     return cell.lower() in _BLANKS
+
+
+def is_formula_error(cell: str) -> bool:
+    return bool(_FORMULA_ERROR.fullmatch(cell))
 
 
 def label(cell: str) -> bool:
@@ -53,46 +54,6 @@ def code(cell: str) -> str:
     if re.fullmatch(r"\d{15}000", tidy) and not valid:
         raise ValueError(_ROUNDED)
     return tidy
-
-
-def day_comes_first(cells: Iterable[str]) -> bool | None:
-    """What a column of dates shows about its order, if it shows anything."""
-    pairs = [found.groups() for cell in cells if (found := _DAY_AND_MONTH.match(cell))]
-    day_first, month_first = (any(int(pair[i]) > 12 for pair in pairs) for i in (0, 1))
-    return day_first if day_first != month_first else None
-
-
-def date(cell: str, day_first: bool | None = None) -> datetime.date:
-    text = unicodedata.normalize("NFKC", cell)
-    if (found := DATE.match(re.sub(r"(?<=\D) | (?=[年月日])", "", text))) and (
-        day := date_of(found)
-    ):
-        return day
-    if re.fullmatch(r"[3-6]\d{4}([.,]\d+)?", text):  # A spreadsheet's day number.
-        return _EXCEL_EPOCH + datetime.timedelta(int(text[:5]))
-    if re.fullmatch(r"1\d{9}(\d{3})?", text):  # Unix time, in seconds or milliseconds.
-        return datetime.datetime.fromtimestamp(int(text[:10]), datetime.UTC).date()
-    numeric = _DAY_AND_MONTH.match(text)
-    orders = [False] if not numeric else [True, False] if day_first is None else [day_first]
-    try:
-        if found:
-            raise ValueError
-        # A part that the cell lacks would be taken from the default, so two defaults expose it.
-        defaults = (datetime.datetime(2000, 1, 1), datetime.datetime(2004, 3, 3))
-        days = [
-            {
-                dateutil.parser.parse(text, dayfirst=order, default=each, ignoretz=True).date()
-                for each in defaults
-            }
-            for order in orders
-        ]
-        if any(len(each) > 1 for each in days):
-            raise ValueError
-    except (ValueError, ArithmeticError):
-        raise ValueError("is not a date; write it as 2024-05-21") from None
-    if len(readings := set.union(*days)) > 1:
-        raise ValueError("could have the day or the month first; write it as 2024-05-21")
-    return readings.pop()
 
 
 class Paths:

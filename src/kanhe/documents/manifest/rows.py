@@ -1,15 +1,15 @@
 """From rows to submissions. A bad row spoils its own submission and no other."""
 
 import datetime
-import functools
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TypeVar
 
 from kanhe._base.errors import InputError
 from kanhe.documents.manifest import cells
+from kanhe.documents.manifest.dates import DateColumn
 from kanhe.documents.manifest.table import Row, read_table
-from kanhe.documents.submission import Declared, Submission, Upload
+from kanhe.documents.submission import Declared, Submission, Upload, merchant_key
 
 T = TypeVar("T")
 
@@ -24,32 +24,47 @@ def read_manifest(path: Path | str) -> list[Submission]:
         raise InputError(f"the manifest {path} has no rows below its header")
     groups: dict[str | int, list[Row]] = {}
     for row in rows:
-        groups.setdefault(row.cells.get("submission", row.number), []).append(row)
-    order = cells.day_comes_first(row.cells.get("submitted_at", "") for row in rows)
-    date, paths = functools.cache(lambda cell: cells.date(cell, order)), cells.Paths(path.parent)
+        name = row.cells.get("submission", "")
+        nameless = cells.is_blank(name) or cells.is_formula_error(name)
+        groups.setdefault(row.number if nameless else name, []).append(row)
+    date = DateColumn(row.cells.get("submitted_at", "") for row in rows)
+    paths, spellings = cells.Paths(path.parent), dict[str, str]()
+
+    def merchant(cell: str) -> str:
+        """One merchant keeps its first spelling throughout."""
+        return spellings.setdefault(merchant_key(cell), cells.identifier(cell))
+
     submissions = []
     for key, group in groups.items():
         name = key if isinstance(key, str) else f"row {key}"
         try:
-            submissions.append(_submission(name, group, date, paths))
+            submissions.append(_submission(name, group, date, paths, merchant))
         except InputError as error:
             submissions.append(Submission(name, (), error=f"{path.name}, {error}"))
     return submissions
 
 
 def _submission(
-    name: str, rows: Sequence[Row], date: Callable[[str], datetime.date], paths: cells.Paths
+    name: str,
+    rows: Sequence[Row],
+    date: Callable[[str], datetime.date],
+    paths: cells.Paths,
+    merchant: Callable[[str], str],
 ) -> Submission:
     uploads = tuple(dict.fromkeys(_upload(row, paths) for row in rows))
     stated, labels = _shared(rows, "submission_label", cells.label), {u.label for u in uploads}
     implied = True if True in labels else None if None in labels else False
     if None not in (stated, implied) and stated != implied:
         raise InputError(f"row {rows[0].number}: submission_label contradicts the files' labels")
+    others: dict[str, dict[str, None]] = {}
+    for heading, cell in (each for row in rows for each in row.cells.items()):
+        if heading not in _KNOWN and heading not in _PERSONAL:
+            others.setdefault(heading, {})[cell] = None
     return Submission(
         name,
         uploads,
         label=implied if stated is None else stated,
-        merchant=_shared(rows, "merchant", cells.identifier),
+        merchant=_shared(rows, "merchant", merchant),
         submitted_at=max(
             filter(None, (_parsed(row, "submitted_at", date) for row in rows)), default=None
         ),
@@ -59,12 +74,8 @@ def _submission(
             _shared(rows, "declared_person", str),
         ),
         synthetic=any(row.cells.get("source", "").lower() == "synthetic" for row in rows),
-        columns={
-            heading: cell
-            for row in reversed(rows)
-            for heading, cell in row.cells.items()
-            if heading not in _KNOWN and heading not in _PERSONAL
-        },
+        columns={heading: next(iter(values)) for heading, values in others.items()},
+        differing={heading: tuple(values) for heading, values in others.items() if len(values) > 1},
     )
 
 
@@ -72,11 +83,11 @@ def _upload(row: Row, paths: cells.Paths) -> Upload:
     if row.overflows:
         raise InputError(f"row {row.number}: it has more cells than the header; quote any commas")
     for needed in ("submission", "file"):
-        if needed not in row.cells:
-            raise InputError(f"row {row.number}: {needed} is empty")
+        if cells.is_blank(cell := row.cells.get(needed, "")):
+            raise InputError(f"row {row.number}: {needed} is empty{cell and f' ({cell})'}")
     _parsed(row, "submission", cells.identifier)
-    if (path := _parsed(row, "file", paths)) is None:
-        raise InputError(f"row {row.number}: file is empty")
+    path = _parsed(row, "file", paths)
+    assert path
     name = row.cells["file"].replace("\\", "/")
     return Upload(name, path, _parsed(row, "label", cells.label), _parsed(row, "kind", cells.kind))
 
@@ -94,6 +105,8 @@ def _parsed(row: Row, column: str, parse: Callable[[str], T]) -> T | None:
     if cells.is_blank(cell := row.cells.get(column, "")):
         return None
     try:
+        if cells.is_formula_error(cell):
+            raise ValueError("is a spreadsheet's error; mend the formula and export it again")
         return parse(cell)
     except ValueError as error:
         shown = "" if column in _PERSONAL else f" {cell!r:.60}"

@@ -6,7 +6,8 @@ import io
 import re
 import unicodedata
 import warnings
-from collections.abc import Iterable, Iterator
+import zipfile
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -15,10 +16,13 @@ import charset_normalizer
 
 from kanhe._base.errors import InputError
 from kanhe._base.files import read_file
-from kanhe.documents.limits import MAX_MANIFEST_BYTES
+from kanhe._base.spreadsheets import unescaped
+from kanhe.documents.limits import MAX_MANIFEST_BYTES, MAX_WORKBOOK_BYTES
 
 _NEEDED = ("submission", "file")
 _TITLE_ROWS = 30
+_MOST_ROWS, _MOST_CELLS = 1 << 20, 100_000_000  # The first is Excel's own limit.
+_SMALL_WORKBOOK, _MOST_PACKED = 16 << 20, 50  # Real workbooks unpack to 5 to 25 times their size.
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 
 
@@ -27,6 +31,10 @@ class Row(NamedTuple):
     """As a spreadsheet shows it."""
     cells: dict[str, str]
     overflows: bool
+
+
+class _TooLarge(Exception):
+    """A workbook that is small on disk and huge inside."""
 
 
 def read_table(path: Path) -> list[Row]:
@@ -41,6 +49,8 @@ def read_table(path: Path) -> list[Row]:
                 if set(_NEEDED) <= set(headings):
                     return _rows(path, number, headings, numbered)
                 closest = max(closest, headings, key=lambda each: len(set(_NEEDED) & set(each)))
+    except _TooLarge as error:
+        raise InputError(f"the manifest {path} {error}; save it as CSV") from None
     except InputError:
         raise
     except Exception as error:  # openpyxl raises many types on damaged input.
@@ -89,11 +99,31 @@ def _whole_lines(rows: Iterator[list[str]], lines: io.StringIO) -> Iterator[list
 def _worksheets(data: bytes) -> Iterator[Iterator[list[str]]]:
     import openpyxl  # Spares CSV the import.
 
+    # No part yields more than the size that the archive states for it.
+    unpacked = sum(each.file_size for each in zipfile.ZipFile(io.BytesIO(data)).infolist())
+    limit = min(MAX_WORKBOOK_BYTES, max(_SMALL_WORKBOOK, _MOST_PACKED * len(data)))
+    if unpacked > limit:
+        raise _TooLarge(f"unpacks to {unpacked >> 20} MiB, over its limit of {limit >> 20} MiB")
     with warnings.catch_warnings(action="ignore"):
         workbook = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
     for sheet in sorted(workbook.worksheets, key=lambda sheet: sheet.sheet_state != "visible"):
         sheet.reset_dimensions()
-        yield (list(map(_text, row)) for row in sheet.iter_rows(values_only=True))
+        yield _sheet_rows(sheet.iter_rows(values_only=True))
+
+
+def _sheet_rows(rows: Iterable[Sequence[object]]) -> Iterator[list[str]]:
+    """A few bytes can place a cell millions of rows down, or thousands of columns across."""
+    cells = 0
+    for number, row in enumerate(rows, 1):
+        if number > _MOST_ROWS or (cells := cells + len(row)) > _MOST_CELLS:
+            raise _TooLarge(f"spans more than {_MOST_ROWS:,} rows or {_MOST_CELLS:,} cells")
+        texts, left = [], len(row) - row.count(None)
+        for value in row:
+            if not left:
+                break
+            texts.append(_text(value))
+            left -= value is not None
+        yield texts
 
 
 def _text(value: object) -> str:
@@ -111,6 +141,4 @@ def column_name(cell: str) -> str:
 
 def _cell(cell: str) -> str:
     cell = cell.strip().strip("\ufeff\u200b\x1a").strip()
-    return (
-        cell[2:-1] if re.fullmatch('="[^"]*"', cell) else cell
-    )  # How exports keep digits as text.
+    return unescaped(cell)

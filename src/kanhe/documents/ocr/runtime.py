@@ -2,6 +2,7 @@
 
 import functools
 import importlib.util
+import os
 import sys
 from pathlib import Path
 from typing import Any
@@ -43,7 +44,11 @@ class Network:
         )
         steps.input().model().set_layout(openvino.Layout("NCHW"))
         steps.input().preprocess().convert_element_type(openvino.Type.f32).mean(127.5).scale(127.5)
-        settings = {"INFERENCE_NUM_THREADS": 1, "ENABLE_CPU_PINNING": False}
+        settings = {
+            "INFERENCE_NUM_THREADS": 1,
+            "ENABLE_CPU_PINNING": False,
+            "INFERENCE_PRECISION_HINT": _precision(),
+        }
         self._request = _core().compile_model(steps.build(), "CPU", settings).create_infer_request()
 
     def __call__(self, image: Pixels) -> NDArray[np.float32]:
@@ -52,6 +57,13 @@ class Network:
         outputs = self._request.infer([blue_first], share_inputs=True, share_outputs=True)
         result: NDArray[np.float32] = outputs[0]
         return result
+
+
+def _precision() -> Any:
+    """Never float16, OpenVINO's default on ARM, in which these networks lose text."""
+    default = _core().get_property("CPU", "INFERENCE_PRECISION_HINT")
+    limited = "ONEDNN_MAX_CPU_ISA" in os.environ  # OpenVINO's default takes no notice of it.
+    return default if default == openvino.Type.bf16 and not limited else openvino.Type.f32
 
 
 @functools.cache

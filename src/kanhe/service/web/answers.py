@@ -31,6 +31,8 @@ class Summary(msgspec.Struct, frozen=True):
     decision: Decision | None
     risk: float | None
     review: Review | None
+    readable: bool
+    """False if the case is damaged or its key is lost. It can still be erased."""
 
 
 class Answer(Assessment, frozen=True):
@@ -58,17 +60,18 @@ class Erased(msgspec.Struct, frozen=True):
 
 
 def summary_of(case: StoredCase) -> Summary:
-    row, request, verdict = case.row, case.request, case.verdict
-    reasons = verdict.reasons if verdict else []
+    row, request = case.row, case.request if case.readable else None
+    reasons = case.verdict.reasons if request and case.verdict else []
     return Summary(
         case.token,
         "queued" if row.decision is None else "done",
         datetime.datetime.fromtimestamp(row.created, datetime.UTC),
-        request.submission,
-        request.merchant,
+        request.submission if request else None,
+        request.merchant if request else None,
         row.decision,
         row.risk,
         Review(row.review, row.sampled, row.verdict, reasons) if row.review else None,
+        case.readable,
     )
 
 

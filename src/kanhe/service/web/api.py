@@ -7,7 +7,6 @@ import time
 from typing import Annotated, Literal
 
 import msgspec
-import sqlalchemy as sql
 from fastapi import APIRouter, Header, HTTPException, Path, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
@@ -19,7 +18,7 @@ from kanhe.documents.submission import Declared
 from kanhe.features.cache import content_key
 from kanhe.service import erasure, records
 from kanhe.service.api_keys import Caller
-from kanhe.service.cases import KeyReused, StoredCase, accept, find, merchant_hash
+from kanhe.service.cases import KeyReused, StoredCase, accept, find
 from kanhe.service.running import Service
 from kanhe.service.schema import cases
 from kanhe.service.web import answers
@@ -79,9 +78,11 @@ def get_an_assessment(
     caller: Annotated[Caller, needing("assess")],
     lang: Lang = "en",
 ) -> Response:
-    """Gives 202 while it is queued. Once a reviewer has decided, `review` has the verdict."""
-    if not (case := find(service.store, cases.c.token == token)):
-        raise HTTPException(404, "there is no such assessment")
+    """Gives 202 while it is queued. Once a reviewer has decided, `review` has the verdict. A key
+    reads only what it submitted, unless it also has the scope `read_any`."""
+    case = find(service.store, cases.c.token == token)
+    if not case or not (case.row.caller == caller.actor or "read_any" in caller.scopes):
+        raise HTTPException(404, "there is no such assessment among those that this key may read")
     if not case.result:
         return as_json(answers.summary_of(case), 202, {"Retry-After": "1"})
     service.store.record(caller.actor, "read", token)
@@ -105,7 +106,7 @@ def list_assessments(
     wanted = {
         c.decision: decision,
         c.review: review,
-        c.merchant: merchant and merchant_hash(store, merchant),
+        c.merchant: merchant and store.keys.merchant_hash(merchant),
     }
     query = cases.select().where(*(column == value for column, value in wanted.items() if value))
     query = query.where(c.id < int(after)) if after else query
@@ -154,9 +155,9 @@ async def health() -> Response:
 
 
 @router.get("/readyz", openapi_extra=described(None, {200: dict[str, str]}))
-def readiness(service: ThisService) -> Response:
-    """The model is loaded and the database answers. Otherwise it gives 503."""
-    service.store.rows(sql.select(1))
+async def readiness(service: ThisService) -> Response:
+    """The database answers, the keys fit it, and the disk has space. Otherwise it gives 503."""
+    await service.readiness.check()
     return as_json({"status": "ready"})
 
 

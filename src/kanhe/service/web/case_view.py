@@ -49,7 +49,10 @@ class CaseView:
         found.sort(key=lambda each: _SEVERITIES.index(each[0].severity))
         self.findings = [Marked(number, *each) for number, each in enumerate(found, 1)]
         self.first = next((each.document for each in self.findings if each.finding.box), 0)
-        self.has_secrets = any(place.hidden for _, place in self.documents) or any(
+        read = {place.file for place in case.result.places}
+        self.unread = [each for each in enumerate(case.request.files) if each[0] not in read]
+        hides_some = bool(self.unread) or any(place.hidden for _, place in self.documents)
+        self.has_secrets = hides_some or any(
             masked(each) != each
             for each in (self._declared.code or "", case.request.merchant or "")
         )

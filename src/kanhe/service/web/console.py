@@ -1,5 +1,6 @@
 """The reviewer's pages: the queue, a case, and the dashboard."""
 
+import re
 from typing import Annotated, Literal, get_args
 from urllib.parse import urlencode
 
@@ -23,6 +24,7 @@ from kanhe.service.web.pages import Form, Reviewer, go, language_of, page
 
 router = APIRouter(prefix="/console")
 _Word = Annotated[str, Query(pattern="^[a-z_]{0,40}$")]
+_PICTURE_ENDING = re.compile(r"\.(jpe?g|png|webp|gif|tiff?|bmp|hei[cf]|pdf|ofd)\Z")
 Cursor = Annotated[int, Query(ge=0, lt=2**31)]
 
 
@@ -41,6 +43,8 @@ def _case(
 ) -> StoredCase:
     if not (case := find(service.store, cases.c.token == token, cases.c.due.is_(None))):
         raise HTTPException(404, "no_such_case")
+    if not case.readable:
+        raise HTTPException(410, "cannot_be_opened")
     return case
 
 
@@ -104,11 +108,32 @@ def picture(
     )
     order = previews.Order(case.file(place.file), place.page, place.turns, hidden)
     service.store.record(user.name, "saw a picture", case.token, str(number))
-    try:
-        jpeg = service.previews.submit(msgspec.msgpack.encode(order)).result()
-    except KanheError as error:
-        raise HTTPException(422, str(error)) from None
-    return Response(jpeg, media_type="image/jpeg")
+    return _preview(service, order)
+
+
+@router.get("/cases/{token}/files/{number}")
+def unread_file(
+    service: ThisService,
+    user: Reviewer,
+    case: ThisCase,
+    number: Annotated[int, Path(ge=0)],
+    proof: str = "",
+    original: bool = False,
+) -> Response:
+    """A file in which nothing was read: its first page, or the `original`. No ID number in it can
+    be painted over, so `proof` must show that this session has revealed them."""
+    unread = dict(CaseView(case, "en", revealed=False).unread)
+    if number not in unread or proof != _proof(service, user, case):
+        raise HTTPException(404, "no_such_case")
+    data = case.file(number)
+    service.store.record(user.name, "opened a file", case.token, str(number))
+    if not original:
+        return _preview(service, previews.Order(data, 1, 0, []))
+    # The merchant chose the name, and must not get a reviewer to run a program.
+    ending = _PICTURE_ENDING.search(unread[number].name.lower())
+    name = f"{case.token}-{number}{ending[0] if ending else '.bin'}"
+    headers = {"Content-Disposition": f'attachment; filename="{name}"'}
+    return Response(data, headers=headers, media_type="application/octet-stream")
 
 
 @router.post("/cases/{token}/verdict")
@@ -176,8 +201,20 @@ def _case_page(
     )
 
 
+def _preview(service: Service, order: previews.Order) -> Response:
+    try:
+        jpeg = service.previews.submit(msgspec.msgpack.encode(order)).result()
+    except KanheError as error:
+        raise HTTPException(422, str(error)) from None
+    return Response(jpeg, media_type="image/jpeg")
+
+
 def _onward(service: Service, wanted: Filter, user: User, skip: int) -> Response:
-    token = reviews.take_next(service.store, wanted, user.name, skip)
+    store = service.store
+    while token := reviews.take_next(store, wanted, user.name, skip):
+        if not (case := find(store, cases.c.token == token)) or case.readable:
+            break
+        skip = case.id  # Nobody can decide it, so it would stay first for ever.
     return go(f"/console{f'/cases/{token}' if token else ''}?{_query(wanted)}".removesuffix("?"))
 
 

@@ -1,11 +1,14 @@
 """Reading a form into memory, so that no upload lies in a temporary file unencrypted."""
 
 import asyncio
+import codecs
+import contextlib
 import sys
 from collections.abc import AsyncGenerator
 
 from fastapi import HTTPException, Request
 from python_multipart.exceptions import FormParserError
+from python_multipart.multipart import parse_options_header
 from starlette.datastructures import FormData, UploadFile
 from starlette.formparsers import FormParser, MultiPartException, MultiPartParser
 from starlette.requests import ClientDisconnect
@@ -13,10 +16,30 @@ from starlette.requests import ClientDisconnect
 from kanhe.documents.limits import MAX_FILES
 
 _PATIENCE, _SLOWEST = 20, 20_000  # Seconds, and then bytes a second.
+# Senders name the smaller set, and use the larger one that contains it.
+_SUPERSETS = {"gb2312": "gb18030", "gbk": "gb18030", "ascii": "utf-8"}
 
 
 class _InMemory(MultiPartParser):
     spool_max_size = sys.maxsize  # The gate has limited the body.
+
+    def on_part_end(self) -> None:
+        """Starlette takes no notice of a stated charset, and reads all but UTF-8 as Latin-1."""
+        part = self._current_part
+        charset = _charset(self.headers["content-type"]) or "utf-8"
+        if part.file:
+            name = parse_options_header(part.content_disposition)[1][b"filename"]
+            with contextlib.suppress(ValueError, LookupError):  # A name decides nothing.
+                part.file.filename = _decoded(name, charset)
+            return super().on_part_end()
+        charset = _charset(dict(part.item_headers).get(b"content-type", b"")) or charset
+        try:
+            return self.items.append((part.field_name, _decoded(bytes(part.data), charset)))
+        except (ValueError, LookupError):
+            raise MultiPartException(
+                f"the field {part.field_name!r:.60} is not text in {charset:.40}; send it as "
+                "UTF-8, or state its charset in the part's Content-Type"
+            ) from None
 
 
 async def read_form(request: Request) -> FormData:
@@ -43,6 +66,17 @@ def text(form: FormData, name: str, longest: int = 200) -> str | None:
     if isinstance(value := form.get(name, ""), UploadFile) or len(value) > longest:
         raise HTTPException(422, f"{name} must be text of up to {longest} characters")
     return value.strip() or None
+
+
+def _charset(content_type: str | bytes) -> str:
+    return parse_options_header(content_type)[1].get(b"charset", b"").decode("latin-1")
+
+
+def _decoded(data: bytes, charset: str) -> str:
+    name = codecs.lookup(charset).name
+    text = data.decode(_SUPERSETS.get(name, name)).removeprefix("\ufeff")
+    text.encode()  # Some codecs let half of a character through.
+    return text
 
 
 async def _chunks(request: Request, deadline: asyncio.Timeout) -> AsyncGenerator[bytes, None]:

@@ -5,13 +5,13 @@ from typing import Annotated, Any
 from fastapi import Depends, HTTPException, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import RedirectResponse
-from sqlalchemy.exc import InterfaceError, OperationalError
-from sqlalchemy.exc import TimeoutError as PoolTimeout
 from starlette.datastructures import MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from kanhe.service import accounts, api_keys
 from kanhe.service.background import log_failure
+from kanhe.service.cases import UnreadableCase
+from kanhe.service.outages import outage_in
 from kanhe.service.running import Service
 from kanhe.service.web.metrics import Metrics
 from kanhe.service.web.problems import problem
@@ -85,6 +85,8 @@ class Gate:
             await (refusal or self._app)(scope, counting, sending)
         except Exception as error:
             log_failure("a request", error)
+            if scope["path"] != "/readyz":
+                self._service.readiness.note(error)
             if not started:
                 await _failure(error)(scope, counting, sending)
 
@@ -110,6 +112,8 @@ class Gate:
 
 
 def _failure(error: Exception) -> Response:
-    if isinstance(error, OperationalError | InterfaceError | PoolTimeout):
-        return problem(503, "the database cannot be reached", {"Retry-After": "5"})
+    if cause := outage_in(error):
+        return problem(503, cause, {"Retry-After": "5"})
+    if isinstance(error, UnreadableCase):
+        return problem(500, "this case is damaged, or its key is lost; it can still be erased")
     return problem(500, "the service failed; its log says where")
