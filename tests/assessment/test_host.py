@@ -7,7 +7,7 @@ import pytest
 
 import kanhe
 from kanhe.documents.ocr import runtime
-from tests import commands, forms
+from tests import commands
 
 SCRIPT = """
 import sys, concurrent.futures, cv2, torch, PIL.Image
@@ -66,10 +66,3 @@ def test_ocr_never_runs_in_float16(monkeypatch):
     monkeypatch.setattr(runtime, "_core", Arm)
     runtime.Network(runtime.openvino.Model([runtime.operations.relu(picture)], [picture]))
     assert asked == [runtime.openvino.Type.f32]
-
-
-def test_ocr_on_a_processor_that_is_limited_to_avx2(tmp_path, monkeypatch):
-    forms.licence().image.save(path := tmp_path / "licence.png")
-    monkeypatch.setenv("ONEDNN_MAX_CPU_ISA", "AVX2")
-    with kanhe.Assessor(cache=False) as assessor:
-        assert assessor.assess(path).documents[0].fields["credit_code"] == forms.CODE

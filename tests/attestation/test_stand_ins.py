@@ -118,7 +118,7 @@ def revocation_list(serial, until=NOW + DAY, signer="ARK-Milan"):
 
 def verify_snp(lists=(), **options):
     report, table = snp_report(bytes(64), **options)
-    rules = Hardware("snp=24", require_revocation_list=True)
+    rules = Hardware("snp=24", require_revocation_list=True, product="Milan")
     return verify_evidence(
         "sev-snp", report, [table, *lists], measurements=[MEASUREMENT.hex()], rules=rules
     )

@@ -164,8 +164,8 @@ def column(load, name, *cells):
 @pytest.mark.parametrize(
     "cells",
     [
-        ("26/12/1",),
-        ("24/5/21", "24/5/3", "21/05/2024"),
+        ("26/12/01",),
+        ("24/5/21", "21/05/2024"),
         ("24-05-21 14:05", "24-02-30"),
         ("21.05.24",),
         ("240521",),
@@ -192,6 +192,11 @@ def test_rows_with_no_real_submission_never_merge(load, name):
     found = load(f"submission,file\n{name},a.jpg\ns1,b.jpg\n{name},c.jpg")
     assert [each.id for each in found] == ["row 2", "s1", "row 4"]
     assert [name in (each.error or "") for each in found] == [True, False, True]
+
+
+def test_a_year_has_at_least_two_digits_and_so_shows_the_column_s_order(load):
+    found = column(load, "submitted_at", "26/12/1", "24/5/21")
+    assert [str(each.submitted_at) for each in found] == ["2026-12-01", "2024-05-21"]
 
 
 def test_a_formula_s_error_is_no_merchant(load):

@@ -1,4 +1,4 @@
-"""The built image. This needs apt and QEMU and takes minutes, so only `make test-image` runs it.
+"""The built image. This needs apt, QEMU and OVMF, so only `make test-image` runs it.
 
 A host without /dev/vhost-vsock cannot dial a guest, so a second archive adds a relay to the guest:
 from a serial port to vsock loopback, by the coordinator's own `connect`. The image is unchanged.
@@ -8,6 +8,7 @@ import json
 import re
 import shutil
 import socket
+import struct
 import subprocess
 import warnings
 
@@ -48,6 +49,7 @@ threading.Thread(target=upwards).start()
 while data := os.read(port, 1 << 15):
     enclave.sendall(data)
 """
+UEFI = ("-machine", "q35", "-smp", "2", "-bios", "/usr/share/ovmf/OVMF.fd")
 
 
 @pytest.fixture(scope="module")
@@ -125,15 +127,55 @@ def test_a_hardware_image_gets_as_far_as_its_hardware_s_driver(pinned, tmp_path,
     assert f"[Errno 19] cannot set up /{driver}" in console.read_text()  # No such device.
 
 
-def test_a_whole_job_with_the_enclave_in_its_image_over_vsock(pinned, tmp_path):
+def test_the_nitro_image_starts_before_the_kernel_has_random_numbers(pinned, tmp_path):
+    """As on nitro-cli's 4.14 kernel. Here it is Debian's, on a processor with no RDRAND."""
+    build(pinned, tmp_path, "--protection", "simulated")
+    built = build(pinned, tmp_path, "--protection", "nitro", "--kernel", tmp_path / "vmlinuz")
+    image = (tmp_path / "enclave.eif").read_bytes()
+    (archive := tmp_path / "nitro.cpio").write_bytes(image[image.rindex(b"07070100000001") :])
+    line, console = built["command_line"].replace("=null", "=ttyS0"), tmp_path / "console"
+    qemu = [*boot(tmp_path, archive, line, console), "-cpu", "max,-rdrand,-rdseed"]
+    subprocess.run(qemu, check=True, timeout=240)
+    said = console.read_text()  # This kernel has no vsock, which is the last thing that it needs.
+    assert "in listen" in said and "Address family not supported" in said, said
+
+
+def acpi_table():
+    """Its code writes "!" to port 0xE9 as it is loaded. A host's would write to memory."""
+    code = b"\x5b\x80PORT\x01\x0a\xe9\x01"  # OperationRegion (PORT, SystemIO, 0xE9, 1)
+    code += b"\x5b\x81\x0bPORT\x01BYTE\x08"  # Field (PORT, ByteAcc) { BYTE, 8 }
+    code += b"\x70\x0a!BYTE"  # Store ("!", BYTE)
+    names = (b"KANHE ", b"TEST    ", 1, b"TEST", 1)
+    table = bytearray(struct.pack("<4sIBB6s8sI4sI", b"SSDT", 36 + len(code), 2, 0, *names) + code)
+    table[9] = -sum(table) % 256
+    return table
+
+
+def test_an_sev_snp_guest_runs_no_acpi_table_of_its_host_s(pinned, tmp_path):
+    options = ("--protection", "sev-snp", "--firmware", firmware(tmp_path / "OVMF.fd"))
+    line = build(pinned, tmp_path, *options)["command_line"].replace("=null", "=ttyS0")
+    (tmp_path / "table").write_bytes(acpi_table())
+    console, port = tmp_path / "console", tmp_path / "port"
+    for each, written in ((line.replace("acpi=off", ""), "!"), (line, "")):
+        qemu = [*boot(tmp_path, tmp_path / "initramfs.cpio", each, console), *UEFI]
+        qemu += ["-acpitable", f"file={tmp_path / 'table'}", "-debugcon", f"file:{port}"]
+        subprocess.run(qemu, check=True, timeout=240)
+        assert "cannot set up /modules" in console.read_text() and port.read_text() == written
+
+
+@pytest.mark.parametrize("acpi", [True, False])
+def test_a_whole_job_with_the_enclave_in_its_image_over_vsock(pinned, tmp_path, acpi):
+    """With no ACPI it boots as an SEV-SNP guest does, and must still find its PCI devices."""
     built = build(pinned, image := tmp_path / "image", "--protection", "simulated")
+    line = f"{built['command_line']} rdinit=/relay{'' if acpi else ' acpi=off'}"
     relay = initramfs.archive_of({"relay": (initramfs.PROGRAM, RELAY)})
     (tmp_path / "both.cpio").write_bytes((image / "initramfs.cpio").read_bytes() + relay)
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     console = tmp_path / "console"
     qemu = [
-        *boot(image, tmp_path / "both.cpio", f"{built['command_line']} rdinit=/relay", console),
+        *boot(image, tmp_path / "both.cpio", line, console),
+        *(() if acpi else UEFI),
         *("-chardev", f"socket,id=c,host=127.0.0.1,port={port},server=on,wait=off,nodelay=on"),
         *("-device", "virtio-serial-pci", "-device", "virtserialport,chardev=c,nr=1"),
     ]

@@ -41,6 +41,16 @@ def test_the_whole_demo_from_a_wheel(wheel, tmp_path):
     assert len(alone) == 3 and federated >= 0.85 and federated > sum(alone) / 3
 
 
+def test_heic_is_read_only_with_a_current_decoder_of_the_user_s_own(wheel, tmp_path, real_data):
+    run, picture = installed(f"{wheel}[documents]", tmp_path), real_data / "awkward/heic/pug.heic"
+    assert "heif" not in run("pip", "freeze").stdout
+    assert "send it as JPEG" in run("kanhe", "assess", picture).stderr
+    for version, status in (("1.4.0", 1), ("1.9.0", 0)):  # The first has libheif 1.23.0.
+        assert run("pip", "install", f"pillow-heif=={version}").returncode == 0
+        done = run("kanhe", "assess", picture)
+        assert (done.returncode, "send it as JPEG" in done.stderr) == (status, bool(status))
+
+
 def test_a_small_demo_from_a_git_url(tmp_path):
     run = installed(f"kanhe[all] @ git+file://localhost{ROOT}", tmp_path)
     done = run("kanhe", "demo", "--submissions", "12", "--rounds", "3")

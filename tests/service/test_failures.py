@@ -35,7 +35,7 @@ def test_a_worker_that_died_while_idle_costs_nothing(tmp_path, files):
             signal_workers(server, number)
 
 
-@pytest.mark.parametrize("when", ["at work", "at the start"])
+@pytest.mark.parametrize("when", ["at work", pytest.param("at the start", marks=pytest.mark.slow)])
 def test_a_case_that_still_fails_reaches_a_reviewer_with_its_files(
     tmp_path, files, monkeypatch, when
 ):

@@ -22,7 +22,7 @@ def test_the_first_start_says_how_to_get_in(tmp_path, monkeypatch):
     with subprocess.Popen(
         [*commands.KANHE, "serve", "--port", "0"], stderr=subprocess.PIPE, text=True
     ) as process:
-        said = "".join(process.stderr.readline() for _ in range(3))
+        said = "".join(process.stderr.readline() for _ in range(4))
         process.terminate()
     assert all(each in said for each in ("http://127.0.0.1:", "admin user add", "admin key create"))
     assert not [path for path in (tmp_path / "new").rglob("*") if path.stat().st_mode & 0o077]

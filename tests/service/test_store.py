@@ -4,7 +4,6 @@ import json
 import os
 import shutil
 import threading
-import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -47,6 +46,7 @@ def test_a_key_file_from_before_a_rotation_is_refused_and_left_alone(database, t
             rotation.rotate(server.store, "operator")
         assert keys.read_text() == text
     keys.write_text(current)
+    server.store.check_keys()
     with server:
         assert contents(server.store) == {token: b"a"}
         # As on a host whose own copy of the key file missed another host's rotation.
@@ -88,19 +88,21 @@ def test_a_case_that_cannot_be_opened_stops_nothing_else(database, tmp_path, fil
         assert {path.stem for path in store.files.glob("*/*")} == contents(store).keys()
 
 
-def test_only_what_was_erased_is_swept(tmp_path, monkeypatch):
+def test_only_what_was_erased_is_swept(tmp_path):
     with Store(tmp_path) as store:
         kept, forgotten, erased = (add_case(store) for _ in range(3))
         store.rows(schema.cases.delete().where(schema.cases.c.token == forgotten))
         erasure.erase_case(store, erased, "operator")
         file_path(store, erased, 0).touch()  # As after a crash between the row and the file.
         file_path(store, kept, 0).with_name(".1234.partial").touch()
-        monkeypatch.setattr(time, "time", lambda now=time.time(): now + 7200)
+        for path in store.files.glob("*/*"):
+            os.utime(path, (0, 0))
         for _ in range(60):
             erasure.sweep_some_leftovers(store)
         assert {path.stem for path in store.files.glob("*/*")} == {kept, forgotten}
 
 
+@pytest.mark.slow
 def test_a_backup_under_load_restores_every_acknowledged_case(database, postgres, tmp_path, model):
     """Uploads, erasures and rotations go on throughout. It is restored into both databases."""
     backup, stop, erased = tmp_path / "backup", threading.Event(), []

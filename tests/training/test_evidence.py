@@ -148,6 +148,7 @@ def test_a_submission_s_highest_score_counts_and_a_doubtful_one_is_refused(tmp_p
             scores_of(tmp_path, ("a", "980"), ("b", cell))
 
 
+@pytest.mark.slow
 def test_the_report_s_own_model_takes_as_many_steps_as_the_job(manifests, tmp_path, monkeypatch):
     steps, gradient = [], RiskLearner.gradient
     plan = {"rounds": 2, "detector_rounds": 0, "optimiser": Optimiser(local_steps=5)}

@@ -76,6 +76,7 @@ class Crew:
             return None
         chosen = oldest.with_for_update(skip_locked=True).scalar_subquery()
         taken = cases.update().where(cases.c.id == chosen).values(due=now + _LEASE_SECONDS)
+        self._store.check_keys()  # With the wrong keys, leave it to another host.
         row = self._store.row(taken.returning(cases))
         return None if row is None else StoredCase(self._store, row)
 

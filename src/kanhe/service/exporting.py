@@ -56,6 +56,7 @@ def export_as_zip(store: Store, actor: str) -> Iterator[bytes]:
 
 
 def _entries(store: Store, actor: str) -> Iterator[tuple[str, bytes]]:
+    store.check_keys()
     store.record(actor, "exported verdicts")
     rows: list[tuple[Cell, ...]] = [_HEADER]
     for case in _decided(store):

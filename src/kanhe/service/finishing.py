@@ -26,6 +26,7 @@ class Finisher(msgspec.Struct, frozen=True):
         with self.store.database.begin() as connection:
             # One at a time, or two copies that arrive together would each miss the other.
             lock(connection)
+            self.store.newest_master(connection)  # Or no other case would open, to be compared.
             linked = self._add_reuse(connection, stored, graded)
             columns: dict[str, object] = {}
             if shadow := graded.in_shadow():

@@ -34,5 +34,4 @@ class Readiness:
         self._store.check_space()
         if time.monotonic() < self._full_until:
             raise StoreUnavailable(NO_SPACE, "a write has just failed")
-        with self._store.database.connect() as connection:
-            self._store.newest_master(connection)
+        self._store.check_keys()

@@ -74,6 +74,10 @@ class Store:
         row = connection.execute(table.select().order_by(table.c.id.desc()).limit(1)).one()
         return row.id, self.keys.master(row.id, row.proof)
 
+    def check_keys(self) -> None:
+        with self.database.connect() as connection:
+            self.newest_master(connection)
+
     def check_space(self, needed: int = 0) -> None:
         """Uploads stop before the disk is full, as finishing and erasing cases take space too."""
         folders = {self.folder}

@@ -2,7 +2,6 @@
 
 import functools
 import importlib.util
-import os
 import sys
 from pathlib import Path
 from typing import Any
@@ -62,8 +61,7 @@ class Network:
 def _precision() -> Any:
     """Never float16, OpenVINO's default on ARM, in which these networks lose text."""
     default = _core().get_property("CPU", "INFERENCE_PRECISION_HINT")
-    limited = "ONEDNN_MAX_CPU_ISA" in os.environ  # OpenVINO's default takes no notice of it.
-    return default if default == openvino.Type.bf16 and not limited else openvino.Type.f32
+    return default if default == openvino.Type.bf16 else openvino.Type.f32
 
 
 @functools.cache
