@@ -1,5 +1,6 @@
 """The docs say what the code does."""
 
+import json
 import re
 
 import kanhe
@@ -39,3 +40,12 @@ def test_links_lead_somewhere_and_named_tests_exist():
         assert [
             name for name in re.findall(r"`(test_\w+)`", text) if f"def {name}(" not in tests
         ] == []
+
+
+def test_the_tdx_guide_measures_the_machine_that_it_launches():
+    guide = (ROOT / "docs/enclaves.md").read_text().partition("## Intel TDX")[2]
+    measured = json.loads(re.search(r"```json\n(.*?)```", guide, re.S)[1])["boot_config"]
+    launched = re.search(r"qemu-system(\\\n|.)*", guide)[0].replace("\\\n", "")
+    assert re.findall(r"-device (\S+)", launched) == measured["qemu"]["devices"]
+    assert f"-smp {measured['cpus']} -m {measured['memory']} " in launched
+    assert f"-machine {measured['qemu']['machine']},confidential" in launched
