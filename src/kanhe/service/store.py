@@ -41,7 +41,8 @@ class Store:
             _refuse_a_second_store(self.folder, keys, Path(shown(url)))
         if create:
             private_directory(self.folder)
-        if not (engine := open_database(url, create=create)):
+        engine = open_database(url, create=create)
+        if not (engine and (create or _holds_a_store(engine))):
             raise KanheError(
                 f"there is no store in {shown(url)}. Name the service's own with --database and "
                 "--folder, or with KANHE_DATABASE_URL and KANHE_HOME"
@@ -150,6 +151,12 @@ def setting(connection: sql.Connection, name: str) -> str:
 def set_setting(connection: sql.Connection, name: str, value: str) -> None:
     new = insert(connection, schema.settings).values(name=name, value=value)
     connection.execute(new.on_conflict_do_update(index_elements=["name"], set_={"value": value}))
+
+
+def _holds_a_store(engine: sql.Engine) -> bool:
+    """A restore that failed leaves tables, and no store in them."""
+    with engine.connect() as connection:
+        return bool(setting(connection, "id"))
 
 
 def _refuse_a_second_store(folder: Path, keys: Path | None, default: Path) -> None:
