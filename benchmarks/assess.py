@@ -16,7 +16,7 @@ from pathlib import Path
 
 import kanhe
 from benchmarks import realdata
-from kanhe._base.children import usable_cores
+from kanhe._base.processes.children import usable_cores
 
 KANHE = [sys.executable, "-m", "kanhe"]
 STOCK = """

@@ -15,8 +15,8 @@ import time
 from pathlib import Path
 
 from kanhe.federation import audit
-from kanhe.federation.local import local_job
 from kanhe.federation.monitor import read_status
+from kanhe.federation.simulation import local_job
 from tests.federation.support import LEARNER, eventually, make_plan
 
 HUB, COORDINATOR_ADDRESS = f"kanhe-hub-{os.getpid()}", "10.77.0.1"
@@ -101,7 +101,9 @@ def main():
         start(stack, host, *kanhe, "enclave")
         where = ("--listen", address, "--key", state / "identity.key", "--state", state)
         start(stack, host, *kanhe, "coordinator", folder / "job.toml", *where)
-        script = "import sys, kanhe.federation.local as local; local.party_process(*sys.argv[1:])"
+        script = (
+            "import sys, kanhe.federation.simulation as local; local.party_process(*sys.argv[1:])"
+        )
         parties = [
             start(
                 stack,

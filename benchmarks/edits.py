@@ -18,19 +18,19 @@ from sklearn.metrics import roc_auc_score
 
 import kanhe
 from benchmarks import realdata
-from kanhe.documents.copies import LEAST_COLOUR, MOST_MOIRE, colour, document_area, moire
+from kanhe.documents.checks.recapture import LEAST_COLOUR, MOST_MOIRE, colour, document_area, moire
 from kanhe.documents.loading import load_pages
 from kanhe.documents.reader import read_page
 from kanhe.documents.submission import Submission
 from kanhe.documents.transcript import transcripts
+from kanhe.evaluation.breakdowns import Row, compare
+from kanhe.evaluation.scoring import check_score
 from kanhe.features.arrays import unpack
-from kanhe.features.examiner import Analysis, Examiner
-from kanhe.features.visual.sight import sight_of
+from kanhe.features.pipeline.extractor import Analysis, Examiner
+from kanhe.features.visual.inputs import sight_of
+from kanhe.model.detections import Inspection
 from kanhe.model.file import ModelFile
-from kanhe.model.inspection import Inspection
 from kanhe.model.scorer import Scorer, load_network
-from kanhe.training.breakdowns import Row, compare
-from kanhe.training.scoring import check_score
 
 
 def show(name, **figures):

@@ -12,14 +12,14 @@ from msgspec.structs import replace
 from sklearn.metrics import roc_auc_score
 
 import kanhe
-from kanhe.federation.course import train_alone
+from kanhe.evaluation.scoring import score
+from kanhe.federation.party.trainer import train_alone
 from kanhe.model.file import ModelFile
-from kanhe.training.examples import Examples
-from kanhe.training.risk_learner import RiskLearner
-from kanhe.training.runs import Listing, prepare
-from kanhe.training.scoring import score
-from kanhe.training.settings import Settings
-from kanhe.training.starting import begin
+from kanhe.training.config.settings import Settings
+from kanhe.training.data.dataset import Examples
+from kanhe.training.learners.initialisation import begin
+from kanhe.training.learners.risk_learner import RiskLearner
+from kanhe.training.train import Listing, prepare
 
 
 def pool(listings, plan, out):

@@ -18,7 +18,7 @@ from pathlib import Path
 import numpy as np
 
 from kanhe.federation import Gradient, Optimiser, Plan, Stop, Validation, describe_model
-from kanhe.federation.local import COORDINATOR, ENCLAVE, LocalFederation, local_job
+from kanhe.federation.simulation import COORDINATOR, ENCLAVE, LocalFederation, local_job
 
 ROOT = Path(__file__).parents[1]
 WARM_UP = 2

@@ -14,21 +14,21 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.metrics import roc_auc_score
 
 import kanhe
+from kanhe.evaluation.scoring import score
 from kanhe.features.arrays import unpack
-from kanhe.features.examiner import Analysis, Examiner
+from kanhe.features.pipeline.extractor import Analysis, Examiner
 from kanhe.features.text import text_features
-from kanhe.federation.course import train_alone
+from kanhe.federation.party.trainer import train_alone
+from kanhe.model.detections import Inspection
 from kanhe.model.file import ModelFile
 from kanhe.model.inputs import Inputs, batch, group_maximum
-from kanhe.model.inspection import Inspection
 from kanhe.model.scorer import Scorer, load_network
-from kanhe.training.examples import Examples
-from kanhe.training.risk_learner import RiskLearner
-from kanhe.training.runs import Listing, prepare
-from kanhe.training.scoring import score
-from kanhe.training.settings import Settings
-from kanhe.training.starting import begin
-from kanhe.training.variants import Variants
+from kanhe.training.config.settings import Settings
+from kanhe.training.data.dataset import Examples
+from kanhe.training.data.variants import Variants
+from kanhe.training.learners.initialisation import begin
+from kanhe.training.learners.risk_learner import RiskLearner
+from kanhe.training.train import Listing, prepare
 
 SEEDS = range(5)
 NETWORKS = {

@@ -15,11 +15,11 @@ import numpy as np
 from sklearn.metrics import roc_auc_score
 
 import kanhe
+from kanhe.evaluation.scoring import score
 from kanhe.federation import Aggregation, run_locally
+from kanhe.training.config.defaults import aggregation_for
 from kanhe.training.plans import learner_for
-from kanhe.training.recipe import aggregation_for
-from kanhe.training.runs import Listing, prepare
-from kanhe.training.scoring import score
+from kanhe.training.train import Listing, prepare
 
 PARTIES, POISONERS = 7, 2
 METHODS = ("mean", "multi_krum", "trimmed_mean")

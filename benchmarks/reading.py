@@ -12,7 +12,7 @@ from PIL import Image
 import kanhe
 from benchmarks import realdata
 from benchmarks.realdata import DATA, encoded
-from kanhe.documents.mrz import failed_checks
+from kanhe.documents.reading.mrz import failed_checks
 from kanhe.documents.submission import Submission
 
 FIELDS = ("credit_code", "name", "established", "representative")

@@ -17,9 +17,10 @@ from PIL import Image
 
 from benchmarks import realdata
 from benchmarks.assess import KANHE, manifest_of, small_model, timed
-from kanhe.service import reuse_index, schema
-from kanhe.service.cases import find, merchant_hash
-from kanhe.service.database import no_time_limit
+from kanhe.service.queue import reuse_index
+from kanhe.service.storage import schema
+from kanhe.service.storage.cases import find, merchant_hash
+from kanhe.service.storage.database import no_time_limit
 from tests.service import postgres
 from tests.service.server import Server
 

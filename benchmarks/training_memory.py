@@ -13,8 +13,8 @@ from pathlib import Path
 from benchmarks import realdata
 from benchmarks.assess import peak_megabytes
 from kanhe.documents.submission import Submission
-from kanhe.features.cache import content_key, reading_cache
-from kanhe.features.examiner import Examiner
+from kanhe.features.pipeline.cache import content_key, reading_cache
+from kanhe.features.pipeline.extractor import Examiner
 
 
 def main():

@@ -7,7 +7,7 @@ import zxingcpp
 from PIL import Image
 from stdnum.cn import ric, uscc
 
-from kanhe.documents.checking import Checks
+from kanhe.documents.checks.submission import Checks
 from kanhe.documents.loading import load_pages
 from kanhe.documents.reader import read_page
 from kanhe.documents.submission import Declared

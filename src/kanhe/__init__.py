@@ -13,18 +13,18 @@ if TYPE_CHECKING:
     from kanhe.assessment.result import Assessment as Assessment
     from kanhe.documents.manifest import read_manifest as read_manifest
     from kanhe.documents.submission import Declared as Declared
+    from kanhe.evaluation.evaluation import evaluate as evaluate
+    from kanhe.reports.demo import demo as demo
+    from kanhe.reports.gain import report as report
     from kanhe.synth.dataset import synthesise as synthesise
     from kanhe.training.budget import Budget as Budget
-    from kanhe.training.calibrating import calibrate as calibrate
-    from kanhe.training.demo import demo as demo
-    from kanhe.training.evaluation import evaluate as evaluate
-    from kanhe.training.gain import report as report
-    from kanhe.training.joining import join as join
+    from kanhe.training.calibrate import calibrate as calibrate
+    from kanhe.training.join import join as join
+    from kanhe.training.learners.torch_learner import TorchLearner as TorchLearner
+    from kanhe.training.learners.torch_learner import initialise as initialise
     from kanhe.training.plans import make_plan as make_plan
-    from kanhe.training.runs import train as train
-    from kanhe.training.simulation import simulate as simulate
-    from kanhe.training.torch_learner import TorchLearner as TorchLearner
-    from kanhe.training.torch_learner import initialise as initialise
+    from kanhe.training.simulate import simulate as simulate
+    from kanhe.training.train import train as train
 
 _MODULES = {
     "KanheError": "._base.errors",
@@ -32,19 +32,19 @@ _MODULES = {
     "Declared": ".documents.submission",
     "Policy": ".assessment.policy",
     "Budget": ".training.budget",
-    "calibrate": ".training.calibrating",
-    "report": ".training.gain",
-    "demo": ".training.demo",
-    "evaluate": ".training.evaluation",
+    "calibrate": ".training.calibrate",
+    "report": ".reports.gain",
+    "demo": ".reports.demo",
+    "evaluate": ".evaluation.evaluation",
     "export": ".assessment.export",
-    "join": ".training.joining",
+    "join": ".training.join",
     "make_plan": ".training.plans",
-    "simulate": ".training.simulation",
-    "train": ".training.runs",
+    "simulate": ".training.simulate",
+    "train": ".training.train",
     "read_manifest": ".documents.manifest",
     "synthesise": ".synth.dataset",
     **dict.fromkeys(("Assessor", "assess"), ".assessment.assessor"),
-    **dict.fromkeys(("TorchLearner", "initialise"), ".training.torch_learner"),
+    **dict.fromkeys(("TorchLearner", "initialise"), ".training.learners.torch_learner"),
 }
 __all__ = sorted(_MODULES)
 __getattr__ = lazy(__name__, _MODULES)

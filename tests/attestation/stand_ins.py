@@ -14,7 +14,7 @@ from cryptography.hazmat.primitives.asymmetric import ec, utils
 from cryptography.hazmat.primitives.serialization import Encoding
 
 from kanhe.attestation import chains, quoting
-from kanhe.federation import local
+from kanhe.federation import simulation
 
 MEASUREMENT = bytes(range(48))
 TCB = {"3.1": 4, "3.2": 0, "3.3": 24, "3.8": 219}
@@ -130,9 +130,9 @@ class Tsm:
 def enclave(folder, descriptor, _):
     quoting.NSM_DEVICE, quoting.fcntl.ioctl = Path(os.devnull), nsm_ioctl
     quoting.TSM_REPORTS = Tsm("sev_guest", snp_report)
-    local.serve(local.socket.socket(fileno=int(descriptor)), os.environ["STAND_IN"])
+    simulation.serve(simulation.socket.socket(fileno=int(descriptor)), os.environ["STAND_IN"])
 
 
 def trusting_party(*arguments):
     chains.pinned = lambda vendor: [ROOT]
-    local.party_process(*arguments)
+    simulation.party_process(*arguments)

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from kanhe._base.errors import KanheError
-from kanhe._base.workers import WorkerLost, Workers, WorkersUnavailable
+from kanhe._base.processes.workers import WorkerLost, Workers, WorkersUnavailable
 from tests.conftest import ROOT
 
 TASK, ATTEMPT = "tests.base.worker_tasks:task", "tests.base.worker_tasks:attempt"
@@ -50,7 +50,7 @@ def test_a_worker_that_cannot_start_blames_no_task():
 def test_a_worker_reaches_no_key_file_network_or_other_process(confined, tmp_path, monkeypatch):
     if confined and ctypes.CDLL(None).syscall(444, None, 0, 1) < 1:
         pytest.skip("this kernel has no Landlock")
-    from kanhe.service.store import Store
+    from kanhe.service.storage.store import Store
 
     with Store(tmp_path / "service") as store:
         key_file = store.key_file
@@ -83,7 +83,7 @@ def test_a_worker_reaches_no_key_file_network_or_other_process(confined, tmp_pat
 def test_the_user_is_told_what_the_system_cannot_confine(tmp_path):
     (tmp_path / "landlock.py").write_text("raise ImportError")
     script = (
-        "from kanhe._base.workers import Workers\n"
+        "from kanhe._base.processes.workers import Workers\n"
         f"with Workers({TASK!r}, seconds=9) as w: [w.submit(b'a').result() for _ in 'ab']"
     )
     environment = os.environ | {"PYTHONPATH": f"{tmp_path}{os.pathsep}{ROOT}"}

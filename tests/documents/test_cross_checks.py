@@ -2,8 +2,8 @@
 
 import pytest
 
-from kanhe.documents.checking import Checks
-from kanhe.documents.cross_checks import CrossChecks
+from kanhe.documents.checks.cross_document import CrossChecks
+from kanhe.documents.checks.submission import Checks
 from kanhe.documents.document import Document, Field
 from kanhe.documents.submission import Declared
 from tests import forms

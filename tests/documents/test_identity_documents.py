@@ -5,7 +5,7 @@ import datetime
 import pytest
 from PIL import Image
 
-from kanhe.documents import mrz
+from kanhe.documents.reading import mrz
 from tests import forms
 from tests.forms import ID_NUMBER, fields_of, id_number, read, signs
 

@@ -9,19 +9,20 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from kanhe._base.errors import InputError
-from kanhe.documents import mrz, numbers, wording
-from kanhe.documents.checking import Checks
-from kanhe.documents.dates import DATE, date_of
+from kanhe.documents.checks.submission import Checks
 from kanhe.documents.document import Document
 from kanhe.documents.geometry import Strip
 from kanhe.documents.kinds import all_kinds
 from kanhe.documents.loading import load_pages
 from kanhe.documents.manifest import read_manifest
 from kanhe.documents.manifest.dates import DateColumn
-from kanhe.documents.names import likeness, typed
 from kanhe.documents.ocr.recognition import Glyph, Spelling
-from kanhe.documents.sheet import Sheet, tidy
+from kanhe.documents.reading import mrz
+from kanhe.documents.reading.page_text import Sheet, tidy
 from kanhe.documents.submission import Declared
+from kanhe.documents.values import identifiers
+from kanhe.documents.values.dates import DATE, date_of
+from kanhe.documents.values.names import likeness, typed
 from tests import forms
 from tests.documents.test_identity_documents import TD1, TD3
 from tests.documents.test_manifest import text as clean_manifest
@@ -47,8 +48,8 @@ PLACED = st.tuples(LINES, st.integers(0, 4), st.integers(0, 12))
 )
 def test_any_one_changed_character_fails_the_credit_code(body, place, character):
     code = forms.credit_code("91449999" + body)
-    assert numbers.is_credit_code(code) and numbers.has_organisation_code(code)
-    assert numbers.is_credit_code(code[:place] + character + code[place + 1 :]) == (
+    assert identifiers.is_credit_code(code) and identifiers.has_organisation_code(code)
+    assert identifiers.is_credit_code(code[:place] + character + code[place + 1 :]) == (
         code[place] == character
     )
 
@@ -74,7 +75,10 @@ def test_any_text_may_be_compared_and_checked(one, other):
     assert (likeness(typed(one), typed(other)) == "same") == (
         likeness(typed(other), typed(one)) == "same"
     )
-    assert not (numbers.is_credit_code(one) or numbers.is_id_number(one)) or len(one) in (15, 18)
+    assert not (identifiers.is_credit_code(one) or identifiers.is_id_number(one)) or len(one) in (
+        15,
+        18,
+    )
     assert len(mrz.names(one)) == 2
 
 
@@ -96,8 +100,8 @@ def test_no_arrangement_of_words_breaks_a_reader(placed, declared):
         line.glyphs = tidy(glyphs(line.strip))
     sheet.skimmed = [line for line in sheet.lines if line.text]
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("kanhe.documents.sheet.read", lambda *_: [])
-        patch.setattr(wording, "read", lambda strip, stretch: glyphs(strip))
+        patch.setattr("kanhe.documents.reading.page_text.read", lambda *_: [])
+        patch.setattr(text_reading, "read", lambda strip, stretch: glyphs(strip))
         patch.setattr("kanhe.documents.kinds._company.detect_within", lambda *_: [])
         for module in ("wording", "codes", "mrz_reading"):
             patch.setattr(f"kanhe.documents.{module}.views", lambda _, strip: [(strip, 1)] * 6)

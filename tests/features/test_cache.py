@@ -8,7 +8,7 @@ def test_new_features_do_not_read_a_file_again(manifests, model, tmp_path, monke
     file = manifests[0].parent / "files/00001-business_licence.jpg"
     monkeypatch.setenv("KANHE_HOME", str(tmp_path / "home"))
     first = kanhe.assess(file, model=model)
-    monkeypatch.setattr("kanhe.features.cache.FEATURE_VERSION", 99)
+    monkeypatch.setattr("kanhe.features.pipeline.cache.FEATURE_VERSION", 99)
     (tmp_path / "sitecustomize.py").write_text(
         "import kanhe.documents.ocr.runtime as runtime\nruntime.Network.__init__ = None"
     )

@@ -69,7 +69,7 @@ def test_an_interrupted_run_reads_no_file_twice(backlog, tmp_path, monkeypatch):
 
 
 def test_documents_do_not_leave_the_machine_unencrypted():
-    from kanhe.features.cluster import _refuse_plain_text
+    from kanhe.features.pipeline.cluster import _refuse_plain_text
 
     _refuse_plain_text("tls://scheduler.example:8786")
     with pytest.raises(kanhe.KanheError, match="unencrypted"):

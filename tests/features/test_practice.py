@@ -9,15 +9,15 @@ from kanhe.documents.geometry import Strip, grey
 from kanhe.documents.loading import load_pages
 from kanhe.documents.reader import read_page
 from kanhe.documents.transcript import transcripts
+from kanhe.features.practice.augmentation import compressed
 from kanhe.features.practice.edits import Forger
-from kanhe.features.practice.exercises import UNTOUCHED, exercise
-from kanhe.features.practice.handling import compressed
 from kanhe.features.practice.originals import original_of
-from kanhe.features.visual.closeup import CloseUp
-from kanhe.features.visual.ghosts import ghosts
+from kanhe.features.practice.samples import UNTOUCHED, exercise
+from kanhe.features.visual.copy_move import TWIN_FEATURES
+from kanhe.features.visual.crop import CloseUp
+from kanhe.features.visual.detector_input import traces_of
+from kanhe.features.visual.jpeg_ghosts import ghosts
 from kanhe.features.visual.segments import Role, Segment
-from kanhe.features.visual.traces import traces_of
-from kanhe.features.visual.twins import TWIN_FEATURES
 from kanhe.synth.submissions import Order, draw
 
 

@@ -4,9 +4,10 @@ import msgspec
 from msgspec.structs import replace
 
 from kanhe.attestation import quoting
-from kanhe.federation import attendant, local
-from kanhe.federation.identity import Identity
-from kanhe.federation.masked.summing import Summing
+from kanhe.federation import simulation
+from kanhe.federation.coordinator import party_session
+from kanhe.federation.coordinator.masked_sum import Summing
+from kanhe.federation.job.identity import Identity
 from kanhe.protocol import messages, sealing
 from kanhe.protocol.channel import Channel
 from kanhe.protocol.keys import PrivateKeys
@@ -20,14 +21,14 @@ def _rewriting(kind, rewrite):
         Channel.send = lambda self, message, payload=(): send(
             self, rewrite(message) if isinstance(message, kind) else message, payload
         )
-        local.coordinator_process(*arguments)
+        simulation.coordinator_process(*arguments)
 
     return process
 
 
 def other_code(*arguments):
     quoting.source_measurement = lambda: "0bad" * 16
-    local.enclave_process(*arguments)
+    simulation.enclave_process(*arguments)
 
 
 def _with_receipt(release, **changes):
@@ -45,9 +46,9 @@ forgets_rounds = _rewriting(messages.Welcome, lambda m: messages.Welcome(0))
 
 
 def replays_an_update(*arguments):
-    release = attendant.Attendant._release
-    attendant.Attendant._release = lambda self, number, **_: release(self, 1)
-    local.coordinator_process(*arguments)
+    release = party_session.Attendant._release
+    party_session.Attendant._release = lambda self, number, **_: release(self, 1)
+    simulation.coordinator_process(*arguments)
 
 
 def forges_an_update(folder, *arguments):
@@ -64,12 +65,12 @@ def forges_an_update(folder, *arguments):
         message = messages.Release(signed, wrapped[self._name], stored.keys, number)
         self._channel.send(message, sealing.seal(key, context, zeros))
 
-    attendant.Attendant._release = release
-    local.coordinator_process(folder, *arguments)
+    party_session.Attendant._release = release
+    simulation.coordinator_process(folder, *arguments)
 
 
 def proposes_twice(*arguments):
-    receive = attendant.Attendant._receive
+    receive = party_session.Attendant._receive
 
     def receive_then_ask_again(self, *expected):
         message = receive(self, *expected)
@@ -78,15 +79,15 @@ def proposes_twice(*arguments):
             return receive(self, messages.Vote)
         return message
 
-    attendant.Attendant._receive = receive_then_ask_again
-    local.coordinator_process(*arguments)
+    party_session.Attendant._receive = receive_then_ask_again
+    simulation.coordinator_process(*arguments)
 
 
 def _summing(change):
     def process(*arguments):
         honest = Summing._sum
         Summing._sum = lambda self, arrivals: change(lambda chosen: honest(self, chosen), arrivals)
-        local.coordinator_process(*arguments)
+        simulation.coordinator_process(*arguments)
 
     return process
 

@@ -15,10 +15,10 @@ import torch
 import kanhe
 from kanhe.features.text import text_features
 from kanhe.federation import Aggregation
-from kanhe.federation.local import LocalFederation, local_job
+from kanhe.federation.simulation import LocalFederation, local_job
 from kanhe.model.network import RiskNetwork
 from kanhe.protocol.job import Plan, Stop
-from kanhe.training.runs import Listing, prepare
+from kanhe.training.train import Listing, prepare
 
 LAYER = "0"
 

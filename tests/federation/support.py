@@ -5,10 +5,10 @@ import numpy as np
 from msgspec.structs import replace
 
 from kanhe.federation import Aggregation, Identity, Optimiser, Plan, Stop, new_job
-from kanhe.federation.course import Course
-from kanhe.federation.local import MODEL_NAME, LocalFederation, local_job
 from kanhe.federation.monitor import read_status
-from kanhe.federation.offer import Offer
+from kanhe.federation.party.local_update import Offer
+from kanhe.federation.party.trainer import Course
+from kanhe.federation.simulation import MODEL_NAME, LocalFederation, local_job
 from kanhe.protocol import receipts
 from kanhe.protocol.job import Privacy
 from kanhe.protocol.messages import Aggregate

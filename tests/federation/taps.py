@@ -7,7 +7,8 @@ import threading
 from pathlib import Path
 
 from kanhe._base import files
-from kanhe.federation import local, offer
+from kanhe.federation import simulation
+from kanhe.federation.party import local_update
 from kanhe.protocol import sealing
 from kanhe.protocol.channel import Channel
 
@@ -63,17 +64,17 @@ def coordinator(folder, *arguments):
 
     socket.socket.sendfile = tapped_sendfile
     logging.basicConfig(filename=Path(folder).parent / "taps" / "seen-logged", level=logging.DEBUG)
-    local.coordinator_process(folder, *arguments)
+    simulation.coordinator_process(folder, *arguments)
 
 
 def enclave(*arguments):
     _maybe_switch_sealing_off()
-    local.enclave_process(*arguments)
+    simulation.enclave_process(*arguments)
 
 
 def party(folder, *arguments):
     _maybe_switch_sealing_off()
-    seal, unseal, sealed_offer = sealing.seal, sealing.unseal, offer.Offer.seal
+    seal, unseal, sealed_offer = sealing.seal, sealing.unseal, local_update.Offer.seal
     keep = lambda kind, data: _record(folder, f"secret-{kind}-{os.urandom(8).hex()}", data)  # noqa: E731
 
     def tapped_seal(key, bound_to, plain):
@@ -89,8 +90,11 @@ def party(folder, *arguments):
     def tapped_offer(self, *rest):
         if self.round > 1:  # The first state is a hash of the job, which is no secret.
             keep("state", self.state)
-        keep("loss", offer.msgspec.msgpack.encode(self.tally.loss or self.tally.validation_loss))
+        keep(
+            "loss",
+            local_update.msgspec.msgpack.encode(self.tally.loss or self.tally.validation_loss),
+        )
         return sealed_offer(self, *rest)
 
-    sealing.seal, sealing.unseal, offer.Offer.seal = tapped_seal, tapped_unseal, tapped_offer
-    local.party_process(folder, *arguments)
+    sealing.seal, sealing.unseal, local_update.Offer.seal = tapped_seal, tapped_unseal, tapped_offer
+    simulation.party_process(folder, *arguments)

@@ -5,7 +5,7 @@ from msgspec.structs import replace
 
 from kanhe._base.errors import KanheError
 from kanhe.federation import audit
-from kanhe.federation.ledger import ledger_path, load_ledger, save_ledger
+from kanhe.federation.job.ledger import ledger_path, load_ledger, save_ledger
 from tests.federation.support import make_federation, model_of
 
 

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 
-from kanhe._base.children import end_child, start_child
 from kanhe._base.errors import JobHalted
+from kanhe._base.processes.children import end_child, start_child
 from kanhe.federation import Aggregation, Identity
 from kanhe.protocol import messages, sealing
 from kanhe.protocol.channel import Channel, payload_size
@@ -20,7 +20,7 @@ from tests.federation.support import Cast, request_of
 @pytest.fixture(scope="module")
 def connect():
     listener, connections = listen("127.0.0.1:0"), []
-    entry, descriptor = "kanhe.federation.local:enclave_process", listener.fileno()
+    entry, descriptor = "kanhe.federation.simulation:enclave_process", listener.fileno()
     process = start_child(entry, "", str(descriptor), "", pass_fds=[descriptor])
 
     def connect(cast, version=messages.PROTOCOL_VERSION):

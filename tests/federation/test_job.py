@@ -3,7 +3,7 @@ from msgspec.structs import replace
 
 from kanhe._base.errors import InputError, KanheError, UsageError
 from kanhe.federation import Identity, Timing, load_job, load_member, save_job
-from kanhe.federation.approval import describe, ensure_approved
+from kanhe.federation.job.approval import describe, ensure_approved
 from tests.federation.support import Cast
 
 

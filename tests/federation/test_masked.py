@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from kanhe._base.errors import KanheError, ProtocolError
 from kanhe.federation import Aggregation, audit
-from kanhe.federation.ledger import ledger_path, load_ledger, save_ledger
+from kanhe.federation.job.ledger import ledger_path, load_ledger, save_ledger
 from kanhe.federation.masked.arithmetic import Masks, add_tallies
 from kanhe.protocol.receipts import Tally
 from tests.federation.learners import weights_of

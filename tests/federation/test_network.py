@@ -12,7 +12,7 @@ import pytest
 
 from kanhe._base.errors import Disconnected, JobHalted
 from kanhe.federation import Identity, audit, run_party
-from kanhe.federation.dialer import Dialer
+from kanhe.federation.party.connection import Dialer
 from kanhe.federation.tls import RosterTls
 from kanhe.protocol import messages
 from kanhe.protocol.job import Member

@@ -9,8 +9,8 @@ import torch
 from kanhe import TorchLearner, initialise
 from kanhe._base.errors import UsageError
 from kanhe.federation import Optimiser
-from kanhe.federation.course import train_alone
 from kanhe.federation.optimisers.local_steps import local_update
+from kanhe.federation.party.trainer import train_alone
 from kanhe.protocol.job import Stage
 from tests.federation.learners import Quadratic
 from tests.federation.support import make_plan

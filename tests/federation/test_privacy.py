@@ -11,7 +11,7 @@ from scipy import stats
 
 from kanhe._base.errors import KanheError
 from kanhe.federation import Aggregation, Stop, audit, with_privacy
-from kanhe.federation.approval import ensure_approved
+from kanhe.federation.job.approval import ensure_approved
 from kanhe.federation.keystream import Keystream
 from kanhe.federation.privacy.accounting import epsilon_spent
 from kanhe.federation.privacy.mechanism import Mechanism
@@ -123,7 +123,7 @@ def test_a_crash_neither_resets_nor_spends_the_budget_twice(federation, options)
 
 
 def test_noise_does_not_come_from_the_job():
-    from kanhe.federation.course import train_alone
+    from kanhe.federation.party.trainer import train_alone
 
     plan = private(make_plan(50, 2))
     first, second = (train_alone(plan, Quadratic(0, 50)) for _ in range(2))

@@ -10,7 +10,7 @@ from kanhe._base.errors import UsageError
 from kanhe.enclave.multi_krum import MultiKrum
 from kanhe.enclave.trimmed_mean import TrimmedMean
 from kanhe.federation import Aggregation, Hardware, Optimiser
-from kanhe.federation.approval import describe
+from kanhe.federation.job.approval import describe
 from tests.federation.learners import Quadratic, weights_of
 from tests.federation.support import MASKED, Cast, make_plan, model_of, private
 

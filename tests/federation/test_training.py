@@ -7,7 +7,7 @@ import pytest
 
 from kanhe._base.errors import KanheError
 from kanhe.federation import Aggregation, Optimiser
-from kanhe.federation.ledger import ledger_path, load_ledger
+from kanhe.federation.job.ledger import ledger_path, load_ledger
 from tests.federation.learners import weights_of
 from tests.federation.support import last_words, make_plan, model_of, pooled_weights
 

@@ -15,7 +15,7 @@ import kanhe
 from kanhe.federation.learner import check_model
 from kanhe.model.backbone import Backbone
 from kanhe.model.file import ModelFile
-from kanhe.training.examples import Examples
+from kanhe.training.data.dataset import Examples
 from kanhe.training.plans import learner_for
 from tests import commands
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from playwright.sync_api import sync_playwright
 
 import kanhe
-from kanhe.service import accounts
+from kanhe.service.auth import accounts
 from tests.conftest import QUIET_CHROMIUM
 from tests.service.server import PASSWORD, Server
 

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import httpx
 
-from kanhe.service import accounts, api_keys
-from kanhe.service.store import Store
+from kanhe.service.auth import accounts, api_keys
+from kanhe.service.storage.store import Store
 from tests.commands import KANHE, free_port
 from tests.federation.support import eventually
 

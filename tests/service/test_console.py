@@ -4,7 +4,7 @@ import zipfile
 
 import kanhe
 from kanhe.model.file import ModelFile
-from kanhe.service import accounts
+from kanhe.service.auth import accounts
 from tests import commands, forms
 from tests.service.server import PASSWORD, Server
 

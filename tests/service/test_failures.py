@@ -10,8 +10,8 @@ import time
 import psutil
 import pytest
 
-from kanhe.service import schema
-from kanhe.service.cases import StoredCase
+from kanhe.service.storage import schema
+from kanhe.service.storage.cases import StoredCase
 from tests import forms
 from tests.federation.support import eventually
 from tests.service import postgres as postgresql
@@ -45,7 +45,7 @@ def test_a_case_that_still_fails_reaches_a_reviewer_with_its_files(
         "at the start": "import os; os._exit(3)",
     }[when]
     (code / "sitecustomize.py").write_text(
-        f"import sys\nif 'kanhe.features.extraction:examine' in sys.orig_argv: {broken}"
+        f"import sys\nif 'kanhe.features.pipeline.worker:examine' in sys.orig_argv: {broken}"
     )
     monkeypatch.setenv("PYTHONPATH", str(code))
     with Server(tmp_path / "home") as server:

@@ -3,9 +3,9 @@ import time
 import numpy as np
 import pytest
 
-from kanhe.service import schema
-from kanhe.service.figures import figures
-from kanhe.service.store import Store
+from kanhe.service.review.dashboard import figures
+from kanhe.service.storage import schema
+from kanhe.service.storage.store import Store
 
 
 @pytest.mark.parametrize(("shift", "low", "high"), [(0, 0, 0.1), (1, 0.25, 9)])

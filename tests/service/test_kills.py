@@ -13,8 +13,8 @@ import httpx
 import pytest
 from PIL import Image
 
-from kanhe.service import schema
-from kanhe.service.cases import StoredCase
+from kanhe.service.storage import schema
+from kanhe.service.storage.cases import StoredCase
 from tests.federation.support import eventually
 from tests.service.server import Server
 

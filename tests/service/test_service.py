@@ -15,12 +15,13 @@ from alembic.migration import MigrationContext
 from PIL import Image
 
 import kanhe
-from kanhe.service import accounts, erasure, rotation, schema
-from kanhe.service.cases import StoredCase
-from kanhe.service.store import Store
-from kanhe.service.web import api
+from kanhe.service.auth import accounts
+from kanhe.service.storage import erasure, rotation, schema
+from kanhe.service.storage.cases import StoredCase
+from kanhe.service.storage.store import Store
+from kanhe.service.web.api import routes
 from kanhe.service.web.app import CONSOLE
-from kanhe.service.web.gate import OPEN_PATHS
+from kanhe.service.web.middleware import OPEN_PATHS
 from tests import commands, forms
 from tests.federation.support import eventually
 from tests.service.server import PASSWORD, SCOPES, log_in
@@ -32,7 +33,7 @@ def codes(answer):
     return [each["code"] for document in answer["documents"] for each in document["findings"]]
 
 
-def routes(*routers):
+def paths_of(*routers):
     return [
         (method, route.path.format(id="0" * 32, token="0" * 32, number=0), route)
         for router in routers
@@ -178,12 +179,12 @@ def test_every_route_refuses_no_credentials_and_too_weak_a_role(server):
         server.console("weak"),
         server.console("strong", "admin"),
     )
-    for method, path, route in routes(api.router):
+    for method, path, route in paths_of(routes.router):
         (scope,) = route.openapi_extra["security"][0]["key"]
         others = server.client(*set(SCOPES) - {scope})
         statuses = [each.request(method, path).status_code for each in (nobody, admin, others)]
         assert statuses == [401, 401, 403], path
-    for method, path, route in routes(*CONSOLE):
+    for method, path, route in paths_of(*CONSOLE):
         assert [each.request(method, path).status_code for each in (nobody, server.api)] == [
             401
         ] * 2
@@ -192,7 +193,7 @@ def test_every_route_refuses_no_credentials_and_too_weak_a_role(server):
         if route.endpoint.__module__.endswith("admin"):
             answer = reviewer.send_form(path) if method == "POST" else reviewer.get(path)
             assert answer.status_code == 403, path
-    assert nobody.get("/v1/anything").status_code == 401 and len(routes(*CONSOLE)) > 12
+    assert nobody.get("/v1/anything").status_code == 401 and len(paths_of(*CONSOLE)) > 12
 
 
 def test_revoking_a_key_or_an_account_acts_at_once(server):

@@ -9,9 +9,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import kanhe
-from kanhe.service import backups, erasure, records, rotation, schema
-from kanhe.service.cases import StoredCase, accept, file_path
-from kanhe.service.store import Store
+from kanhe.service.storage import backups, erasure, records, rotation, schema
+from kanhe.service.storage.cases import StoredCase, accept, file_path
+from kanhe.service.storage.store import Store
 from tests import commands, forms
 from tests.federation.support import eventually
 from tests.service.load import Load

@@ -10,7 +10,7 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from kanhe.service import accounts
+from kanhe.service.auth import accounts
 from tests import commands
 from tests.service import postgres as postgresql
 from tests.service.server import PASSWORD, Server, csrf_in

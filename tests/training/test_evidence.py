@@ -10,11 +10,11 @@ import pytest
 from sklearn import metrics
 
 import kanhe
+from kanhe.evaluation.breakdowns import existing_scores
+from kanhe.evaluation.metrics import Resamples, measures
 from kanhe.federation import Optimiser
 from kanhe.model.file import ModelFile
-from kanhe.training.breakdowns import existing_scores
-from kanhe.training.rankings import Resamples, measures
-from kanhe.training.risk_learner import RiskLearner
+from kanhe.training.learners.risk_learner import RiskLearner
 from tests import commands
 
 

@@ -11,12 +11,12 @@ from PIL import Image
 from kanhe._base.errors import InputError
 from kanhe.documents.picture_hash import picture_hash
 from kanhe.model.calibration import Truth
-from kanhe.training.batches import Batches
-from kanhe.training.examples import Example, Stored
-from kanhe.training.metadata import leak_in
-from kanhe.training.runs import Listing, prepare
-from kanhe.training.settings import Settings
-from kanhe.training.splitting import Kin, held_out
+from kanhe.training.config.settings import Settings
+from kanhe.training.data.dataset import Example, Stored
+from kanhe.training.data.fusion_batches import Batches
+from kanhe.training.data.leakage import leak_in
+from kanhe.training.data.splitting import Kin, held_out
+from kanhe.training.train import Listing, prepare
 
 
 def day(number):

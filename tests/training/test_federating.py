@@ -6,11 +6,11 @@ import pytest
 
 import kanhe
 from kanhe._base.errors import InputError
-from kanhe.federation.course import Course
+from kanhe.federation.party.trainer import Course
 from kanhe.model.file import ModelFile
-from kanhe.training.examples import Examples
+from kanhe.training.data.dataset import Examples
 from kanhe.training.plans import learner_for
-from kanhe.training.runs import Listing, prepare
+from kanhe.training.train import Listing, prepare
 
 ROUNDS = 6
 

@@ -5,9 +5,9 @@ import pytest
 
 import kanhe
 from kanhe.model.file import ModelFile
-from kanhe.training.examples import Examples
+from kanhe.training.data.dataset import Examples
 from kanhe.training.plans import learner_for
-from kanhe.training.runs import Listing, prepare
+from kanhe.training.train import Listing, prepare
 from tests import commands
 from tests.federation.leak import demonstrate
 

@@ -7,7 +7,7 @@ from PIL import Image
 import kanhe
 from kanhe.documents.loading import load_pages
 from kanhe.documents.ocr.detection import detect
-from kanhe.documents.sheet import Sheet
+from kanhe.documents.reading.page_text import Sheet
 from kanhe.synth.submissions import FORGERIES, Order, draw
 
 

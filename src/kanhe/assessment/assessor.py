@@ -10,15 +10,15 @@ from typing import TYPE_CHECKING, Self
 
 from kanhe._base.errors import UsageError
 from kanhe._base.extras import require
-from kanhe.assessment.judge import Judge
+from kanhe.assessment.builder import Judge
 from kanhe.assessment.policy import Policy
 from kanhe.assessment.result import Assessment
 from kanhe.documents.findings import Language
 from kanhe.documents.submission import Declared, Submission
 from kanhe.features.arrays import unpack
-from kanhe.features.examiner import Analysis, Examiner
+from kanhe.features.pipeline.extractor import Analysis, Examiner
+from kanhe.model.detections import Inspection
 from kanhe.model.file import ModelFile
-from kanhe.model.inspection import Inspection
 
 if TYPE_CHECKING:
     from kanhe.model.scorer import Scorer

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from kanhe.documents.findings import Rule, Sign
-from kanhe.model.inspection import Inspection
+from kanhe.model.detections import Inspection
 
 TEXT_EDITED = Rule(
     "text_edited",

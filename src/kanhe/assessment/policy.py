@@ -11,7 +11,6 @@ from kanhe._base.formats import load_edited
 from kanhe._base.validation import check_fields
 from kanhe.assessment import edits, reuse  # noqa: F401 (as below)
 from kanhe.assessment.result import Decision
-from kanhe.documents import checking, reader  # noqa: F401 (defines the rules that a policy names)
 from kanhe.documents.findings import RULES, Effect, Rule, Sign
 from kanhe.documents.kinds import OTHER, all_kinds
 

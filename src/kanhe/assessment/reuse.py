@@ -8,7 +8,7 @@ import msgspec
 from kanhe.documents.findings import Rule
 from kanhe.documents.kinds import OTHER
 from kanhe.documents.picture_hash import distance
-from kanhe.features.examiner import Item
+from kanhe.features.pipeline.extractor import Item
 
 DOCUMENT_REUSED = Rule(
     "document_reused",

@@ -8,28 +8,11 @@ from typing import Annotated
 import typer
 
 from kanhe._base.errors import KanheError, UsageError
-from kanhe._base.memory import keep_freed_memory
-from kanhe.cli import (
-    admin,
-    assess,
-    attest,
-    audit,
-    calibrate,
-    coordinator,
-    demo,
-    enclave,
-    evaluate,
-    identity,
-    image,
-    job,
-    party,
-    report,
-    serve,
-    simulate,
-    synth,
-    train,
-)
+from kanhe._base.processes.memory import keep_freed_memory
 from kanhe.cli._output import say, start_logging
+from kanhe.cli.assessing import admin, assess, serve
+from kanhe.cli.federating import attest, audit, coordinator, enclave, identity, image, job, party
+from kanhe.cli.training import calibrate, demo, evaluate, report, simulate, synth, train
 
 app = typer.Typer(
     no_args_is_help=True,

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from kanhe.assessment.policy import Policy
     from kanhe.protocol.job import Hardware
     from kanhe.training.plans import PlanOptions
-    from kanhe.training.runs import Trained
+    from kanhe.training.train import Trained
 
 Manifest = Annotated[Path, typer.Argument(help="A manifest, as CSV or xlsx.", readable=False)]
 JobFile = Annotated[Path, typer.Argument(metavar="JOB", help="The job file.", readable=False)]
@@ -141,7 +141,7 @@ def plan_options(context: typer.Context) -> "PlanOptions":
     from msgspec.structs import replace
 
     from kanhe.protocol.job import Stop
-    from kanhe.training.recipe import DEFAULT_OPTIMISER
+    from kanhe.training.config.defaults import DEFAULT_OPTIMISER
 
     given = context.params
     return {

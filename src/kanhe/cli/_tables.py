@@ -13,8 +13,8 @@ from kanhe._base.text import printable
 
 if TYPE_CHECKING:
     from kanhe.assessment.result import Assessment, Finding
-    from kanhe.training.breakdowns import Group
-    from kanhe.training.rankings import Ranking
+    from kanhe.evaluation.breakdowns import Group
+    from kanhe.evaluation.metrics import Ranking
 
 _COLOURS = {
     "accept": "green",

@@ -4,18 +4,18 @@ import bisect
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from kanhe.documents import quality
-from kanhe.documents.copies import copy_signs
+from kanhe.documents.checks import quality
+from kanhe.documents.checks.metadata import file_signs
+from kanhe.documents.checks.recapture import copy_signs
 from kanhe.documents.document import Document, Fields
-from kanhe.documents.file_signs import file_signs
 from kanhe.documents.findings import Rule, Sign
-from kanhe.documents.framing import closer_look, find_text
 from kanhe.documents.geometry import enclosing
 from kanhe.documents.kinds import OTHER, all_kinds
 from kanhe.documents.loading import Page
 from kanhe.documents.ocr.detection import detect_within
 from kanhe.documents.ocr.orientation import quarter_turns
-from kanhe.documents.sheet import Sheet
+from kanhe.documents.reading.framing import closer_look, find_text
+from kanhe.documents.reading.page_text import Sheet
 
 FIELD_UNREADABLE = Rule(
     "field_unreadable", "low", "This field could not be read: {}.", "无法辨认此字段：{}。", True

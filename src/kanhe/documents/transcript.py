@@ -10,7 +10,7 @@ from kanhe.documents.geometry import Strip, enclosing
 from kanhe.documents.loading.page import Origin
 from kanhe.documents.picture_hash import picture_hash
 from kanhe.documents.reader import PageReading
-from kanhe.documents.sheet import Line
+from kanhe.documents.reading.page_text import Line
 
 
 class PrintedLine(msgspec.Struct, frozen=True, array_like=True):

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from kanhe.documents.checking import Checks
+from kanhe.documents.checks.submission import Checks
 from kanhe.documents.document import Document
 from kanhe.documents.loading.page import Origin
 

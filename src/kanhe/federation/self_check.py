@@ -5,8 +5,8 @@ import secrets
 from kanhe._base.errors import AttestationError, Disconnected
 from kanhe.attestation.platform import Claims
 from kanhe.attestation.quoting import report_data
-from kanhe.federation.identity import Identity
-from kanhe.federation.jobfile import new_job
+from kanhe.federation.job.identity import Identity
+from kanhe.federation.job.jobfile import new_job
 from kanhe.protocol import messages
 from kanhe.protocol.channel import Channel, frame_limit
 from kanhe.protocol.job import Hardware, Model, Plan

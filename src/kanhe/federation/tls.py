@@ -16,7 +16,7 @@ from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption,
 from cryptography.x509.oid import NameOID
 
 from kanhe._base.errors import ProtocolError
-from kanhe.federation.identity import Identity
+from kanhe.federation.job.identity import Identity
 from kanhe.protocol.job import Member
 
 # The job bounds a key's use, so a wrong clock need not break the handshake.

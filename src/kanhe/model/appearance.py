@@ -5,8 +5,8 @@ from numpy.random import Generator
 from torch import Tensor, nn
 from torch.nn import functional
 
-from kanhe.features.visual.ribbon import COLUMN, HEIGHT
-from kanhe.features.visual.traces import CHANNELS
+from kanhe.features.visual.detector_input import CHANNELS
+from kanhe.features.visual.line_strip import COLUMN, HEIGHT
 from kanhe.model.backbone import DEEP, SHALLOW, Backbone
 from kanhe.model.devices import reduced_precision
 

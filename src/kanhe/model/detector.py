@@ -8,13 +8,13 @@ from numpy.random import Generator
 from torch import Tensor, nn
 from torch.nn.functional import silu
 
+from kanhe.features.visual.copy_move import TWIN_FEATURES
+from kanhe.features.visual.detector_input import CONTEXT_FEATURES, Traces
+from kanhe.features.visual.glyph_consistency import SIBLING_FEATURES
 from kanhe.features.visual.segments import Role
-from kanhe.features.visual.siblings import SIBLING_FEATURES
 from kanhe.features.visual.texture import TEXTURE_FEATURES
-from kanhe.features.visual.traces import CONTEXT_FEATURES, Traces
-from kanhe.features.visual.twins import TWIN_FEATURES
 from kanhe.model.appearance import WIDTH, Appearance
-from kanhe.model.surroundings import Surroundings
+from kanhe.model.context_pooling import Surroundings
 
 _STATE, _TWIN_STATE, _TEXTURE_STATE, _KEY = 96, 32, 64, 24
 _MEASURES = TEXTURE_FEATURES + SIBLING_FEATURES

@@ -5,10 +5,10 @@ from torch import Tensor, nn
 
 from kanhe.features.structured import STRUCTURED_FEATURES
 from kanhe.features.text import TEXT_FEATURES
+from kanhe.model.detections import SCORES, VISUAL_FEATURES
 from kanhe.model.detector import EditDetector
 from kanhe.model.fusion import FUSIONS
 from kanhe.model.inputs import Inputs
-from kanhe.model.inspection import SCORES, VISUAL_FEATURES
 
 SIZES, FUSED = (12, 6, 6), 24
 

@@ -5,13 +5,13 @@ import torch
 
 from kanhe._base.errors import InputError
 from kanhe.features.arrays import pack, unpack
-from kanhe.features.examiner import Case
+from kanhe.features.pipeline.extractor import Case
 from kanhe.features.text import text_features
-from kanhe.features.visual.sight import Sight
+from kanhe.features.visual.inputs import Sight
+from kanhe.model.detections import Inspection, inspection_of
 from kanhe.model.devices import best_device, use_one_core
 from kanhe.model.file import ModelFile
 from kanhe.model.inputs import batch
-from kanhe.model.inspection import Inspection, inspection_of
 from kanhe.model.network import RiskNetwork
 
 

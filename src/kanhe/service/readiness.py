@@ -3,8 +3,8 @@
 import asyncio
 import time
 
-from kanhe.service.outages import NO_SPACE, StoreUnavailable, outage_in
-from kanhe.service.store import Store
+from kanhe.service.storage.outages import NO_SPACE, StoreUnavailable, outage_in
+from kanhe.service.storage.store import Store
 
 _ANSWER_SECONDS, _REMEMBERED_SECONDS = 3, 5
 

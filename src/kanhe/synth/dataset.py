@@ -12,8 +12,8 @@ import msgspec
 
 from kanhe._base.errors import KanheError, UsageError
 from kanhe._base.outputs import prepare_output
+from kanhe._base.processes.workers import Workers, run_ahead
 from kanhe._base.progress import Progress, silent
-from kanhe._base.workers import Workers, run_ahead
 from kanhe.synth.capture import STYLES
 from kanhe.synth.submissions import FORGERIES, Drawn, Forgery, Order
 

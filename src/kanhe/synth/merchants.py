@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from faker import Faker
 from stdnum.cn import ric, uscc
 
-from kanhe.documents.numbers import PROVINCES
+from kanhe.documents.values.identifiers import PROVINCES
 
 NEW_STOCK_FROM = 2019
 """Specimen licences are on cream paper before this year, and on blue paper from it."""

@@ -9,7 +9,7 @@ import numpy as np
 from kanhe._base.errors import SettingError
 from kanhe._base.validation import check_fields
 from kanhe.model.calibration import ASSUMED_BASE_RATE, FEWEST_FORGED, Trials, Truth
-from kanhe.training.batches import Draw
+from kanhe.training.data.fusion_batches import Draw
 
 
 @dataclass(frozen=True)

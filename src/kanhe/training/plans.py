@@ -9,11 +9,11 @@ from kanhe._base.errors import UsageError
 from kanhe.federation.privacy.accounting import with_privacy
 from kanhe.model.pretrained import DEFAULT_BACKBONE
 from kanhe.protocol.job import Optimiser, Plan, Stage, Stop
-from kanhe.training import recipe
-from kanhe.training.examples import Examples
-from kanhe.training.risk_learner import RiskLearner
-from kanhe.training.settings import Fusion, Settings
-from kanhe.training.starting import Source, begin
+from kanhe.training.config import defaults
+from kanhe.training.config.settings import Fusion, Settings
+from kanhe.training.data.dataset import Examples
+from kanhe.training.learners.initialisation import Source, begin
+from kanhe.training.learners.risk_learner import RiskLearner
 
 
 class PlanOptions(TypedDict, total=False):
@@ -47,7 +47,7 @@ def make_plan(
     """
     if unknown := options.keys() - PlanOptions.__optional_keys__:
         raise TypeError(f"there is no option called {min(unknown)!r}")
-    first, rounds = recipe.stage_lengths(
+    first, rounds = defaults.stage_lengths(
         options.get("rounds"),
         options.get("detector_rounds"),
         files,
@@ -58,7 +58,7 @@ def make_plan(
         raise UsageError("the seed cannot be negative")
     wanted = {"seed": seed, "fusion": options.get("fusion", "tensor")}
     wanted |= {"practice": int(options.get("practice", True)), "synthetic": int(synthetic)}
-    optimiser = options.get("optimiser", recipe.DEFAULT_OPTIMISER)
+    optimiser = options.get("optimiser", defaults.DEFAULT_OPTIMISER)
     # With no rounds to train it, pretrained weights would be downloaded for nothing.
     backbone = options.get("backbone") or (DEFAULT_BACKBONE if first else None)
     try:
@@ -70,8 +70,8 @@ def make_plan(
         stage = Stage(
             learner.detector_parameters,
             first,
-            recipe.DETECTOR_LEARNING_RATE,
-            recipe.DETECTOR_WEIGHT_DECAY,
+            defaults.DETECTOR_LEARNING_RATE,
+            defaults.DETECTOR_WEIGHT_DECAY,
         )
         stop = replace(options.get("stop", Stop()), max_rounds=rounds)
         unchecked = Plan(learner.model, replace(optimiser, first_stage=stage), stop)

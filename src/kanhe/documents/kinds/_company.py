@@ -3,14 +3,15 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from kanhe.documents import codes, numbers
 from kanhe.documents.document import Document, Field
 from kanhe.documents.findings import Rule, Sign
 from kanhe.documents.geometry import Pixels, Strip
-from kanhe.documents.names import HAN
 from kanhe.documents.ocr.detection import detect_within
-from kanhe.documents.sheet import Line, Passage, Sheet
-from kanhe.documents.wording import read_words
+from kanhe.documents.reading import code_reading
+from kanhe.documents.reading.page_text import Line, Passage, Sheet
+from kanhe.documents.reading.text_reading import read_words
+from kanhe.documents.values import identifiers
+from kanhe.documents.values.names import HAN
 
 CREDIT_CODE_INVALID = Rule(
     "credit_code_invalid",
@@ -19,12 +20,12 @@ CREDIT_CODE_INVALID = Rule(
     "统一社会信用代码印刷清晰，但未通过校验。",
 )
 
-CREDIT_CODE = codes.Scheme(
-    codes.ALPHANUMERIC,
+CREDIT_CODE = code_reading.Scheme(
+    code_reading.ALPHANUMERIC,
     (18,),
-    numbers.is_credit_code,
+    identifiers.is_credit_code,
     re.compile(r"(?=(.*[0-9]){7})[0-9A-Z]{18}"),
-    corroborates=numbers.has_organisation_code,
+    corroborates=identifiers.has_organisation_code,
     least_likelihood=0.05,
 )
 NAME_ENDING = re.compile(
@@ -47,7 +48,7 @@ def code_places(sheet: Sheet, heading: re.Pattern[str]) -> Iterator[tuple[Pixels
         near = [*sheet.beside(line, gap=7)[:1], *sheet.stacked(line.strip, 1, reach=3)[:2]]
         near += sheet.stacked(line.strip, -1)[:1]
         for span in [line.span(label.end), *(other.span() for other in near)]:
-            if not _SERIAL.search(span.text) and (code := codes.code_in(span)):
+            if not _SERIAL.search(span.text) and (code := code_reading.code_in(span)):
                 yield sheet.pixels, code.strip
                 if code.start:
                     yield sheet.pixels, span.line.strip
@@ -75,7 +76,7 @@ def redetected_code_places(
     for region in regions[:1]:
         closer = Sheet(sheet.pixels, detect_within(sheet.pixels, region))
         for line in [each for each in closer.lines if each.strip.width > 5 * each.height][:8]:
-            if not _SERIAL.search(line.text) and (code := codes.code_in(line.span())):
+            if not _SERIAL.search(line.text) and (code := code_reading.code_in(line.span())):
                 yield sheet.pixels, code.strip
         if closer.lines:  # Where two lines touch they still come as one, twice as tall.
             merged = max(closer.lines, key=lambda line: line.height).strip
@@ -96,7 +97,7 @@ def read_name(sheet: Sheet, passages: Iterable[Passage], labels: re.Pattern[str]
 
 def check_credit_code(document: Document) -> Iterator[Sign]:
     code = document.fields.get("credit_code")
-    if code and not numbers.is_credit_code(code.value):
+    if code and not identifiers.is_credit_code(code.value):
         yield CREDIT_CODE_INVALID(code.box)
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from kanhe.documents.document import Document, Field, Fields
 from kanhe.documents.findings import Rule, Sign
-from kanhe.documents.sheet import Line, Sheet
+from kanhe.documents.reading.page_text import Line, Sheet
 
 EXPIRED = Rule("expired", "low", "The document expired on {}.", "证件已于 {} 过期。", resubmit=True)
 DATES_OUT_OF_ORDER = Rule(

@@ -4,14 +4,15 @@ import datetime
 import re
 from collections.abc import Iterator
 
-from kanhe.documents import codes, numbers, qr
 from kanhe.documents.document import Document, Field, Fields
 from kanhe.documents.findings import Rule, Sign
 from kanhe.documents.geometry import Pixels, Strip
 from kanhe.documents.kinds import _company
 from kanhe.documents.kinds._kind import Kind, check_term, found
-from kanhe.documents.sheet import Line, Passage, Sheet, label
-from kanhe.documents.wording import read_date, read_person, read_term, skim_words
+from kanhe.documents.reading import code_reading, qr
+from kanhe.documents.reading.page_text import Line, Passage, Sheet, label
+from kanhe.documents.reading.text_reading import read_date, read_person, read_term, skim_words
+from kanhe.documents.values import identifiers
 
 TYPE_MISMATCH = Rule(
     "entity_type_mismatch",
@@ -63,8 +64,8 @@ _LABELS = re.compile(
 )
 _FOOD = re.compile("许可证编号|^食品.{2}许可证")
 
-_REGISTRATION = codes.Scheme(
-    codes.NUMERIC, (15, 13), numbers.is_registration_number, re.compile("[0-9]{13,15}")
+_REGISTRATION = code_reading.Scheme(
+    code_reading.NUMERIC, (15, 13), identifiers.is_registration_number, re.compile("[0-9]{13,15}")
 )
 _TYPE_DIGITS = (("个体工商", "2"), ("合作社", "3"), ("公司|合伙|独资", "1"))
 
@@ -99,11 +100,11 @@ def _credit_code(sheet: Sheet) -> Field | None:
         if sheet.has(_CODE) or not sheet.has(_NUMBER):
             yield from _company.redetected_code_places(sheet, _CODE, _TITLE)
 
-    return codes.read_code(places(), _company.CREDIT_CODE)
+    return code_reading.read_code(places(), _company.CREDIT_CODE)
 
 
 def _registration_number(sheet: Sheet) -> Field | None:
-    return codes.read_code(_company.code_places(sheet, _NUMBER), _REGISTRATION)
+    return code_reading.read_code(_company.code_places(sheet, _NUMBER), _REGISTRATION)
 
 
 def _name_passages(sheet: Sheet) -> Iterator[Passage]:
@@ -150,13 +151,13 @@ def _check(document: Document, as_of: datetime.date) -> Iterator[Sign]:
     yield from _company.check_credit_code(document)
     yield from check_term(document, as_of, "established", "valid_from")
     number = document.fields.get("registration_number")
-    if number and len(number.value) == 15 and not numbers.is_registration_number(number.value):
+    if number and len(number.value) == 15 and not identifiers.is_registration_number(number.value):
         yield REGISTRATION_NUMBER_INVALID(number.box)
     if not (code := document.certain("credit_code")):
         return
     if (scanned := document.fields.get("qr_credit_code")) and scanned.value != code.value:
         yield QR_MISMATCH(scanned.box)
-    if code.value[0] == "9" and numbers.is_credit_code(code.value):
+    if code.value[0] == "9" and identifiers.is_credit_code(code.value):
         yield from _check_type_and_region(document, code)
 
 
@@ -166,10 +167,10 @@ def _check_type_and_region(document: Document, code: Field) -> Iterator[Sign]:
         if digit and code.value[1] != digit:
             yield TYPE_MISMATCH(stated.box)
     province = int(code.value[2:4])
-    if province not in numbers.PROVINCES.keys() | numbers.OTHER_REGIONS:
+    if province not in identifiers.PROVINCES.keys() | identifiers.OTHER_REGIONS:
         yield REGION_UNKNOWN(code.box)
-    elif province in numbers.PROVINCES and (address := document.legible("address")):
-        for number, name in numbers.PROVINCES.items():
+    elif province in identifiers.PROVINCES and (address := document.legible("address")):
+        for number, name in identifiers.PROVINCES.items():
             if number != province and re.match(f"{name}(省|市|.{{0,3}}自治区)", address.value):
                 yield REGION_MISMATCH(address.box)
 

@@ -4,13 +4,14 @@ import datetime
 import re
 from collections.abc import Iterator
 
-from kanhe.documents import codes, numbers
 from kanhe.documents.document import Document, Field, Fields
 from kanhe.documents.findings import Rule, Sign
 from kanhe.documents.kinds import _company
 from kanhe.documents.kinds._kind import Kind, check_term, found
-from kanhe.documents.sheet import Sheet, label
-from kanhe.documents.wording import read_date, read_person
+from kanhe.documents.reading import code_reading
+from kanhe.documents.reading.page_text import Sheet, label
+from kanhe.documents.reading.text_reading import read_date, read_person
+from kanhe.documents.values import identifiers
 
 NUMBER_INVALID = Rule(
     "food_licence_number_invalid",
@@ -32,14 +33,17 @@ _LABELS = re.compile(
     + "|住所|经营场所|生产地址|主体业态|经营项目|食品类别|身份证号"
 )
 
-_LICENCE_NUMBER = codes.Scheme(
-    codes.ALPHANUMERIC, (16,), numbers.is_food_licence_number, re.compile("(JY|SC)[0-9]{14}")
+_LICENCE_NUMBER = code_reading.Scheme(
+    code_reading.ALPHANUMERIC,
+    (16,),
+    identifiers.is_food_licence_number,
+    re.compile("(JY|SC)[0-9]{14}"),
 )
 # A sole trader may be registered under the owner's ID number.
-_OPERATOR_CODE = codes.Scheme(
-    codes.ALPHANUMERIC,
+_OPERATOR_CODE = code_reading.Scheme(
+    code_reading.ALPHANUMERIC,
     (18,),
-    lambda code: numbers.is_credit_code(code) or numbers.is_id_number(code),
+    lambda code: identifiers.is_credit_code(code) or identifiers.is_id_number(code),
     _company.CREDIT_CODE.shape,
 )
 
@@ -48,14 +52,14 @@ def _read(sheet: Sheet) -> Fields | None:
     seen = sum(map(sheet.has, _HEADINGS))
     if not (seen >= 2 if sheet.has(_TITLE) else seen >= 4 and sheet.has(_NAME)):
         return None
-    code = codes.read_code(_company.code_places(sheet, _CODE), _OPERATOR_CODE)
+    code = code_reading.read_code(_company.code_places(sheet, _CODE), _OPERATOR_CODE)
     places = (
         (sheet.pixels, span.line.span(span.start).strip)
         for span in sheet.find(re.compile("(JY|SC)[0-9OI]{10,}"))
     )
     return found(
         {
-            "licence_number": codes.read_code(places, _LICENCE_NUMBER),
+            "licence_number": code_reading.read_code(places, _LICENCE_NUMBER),
             "name": _company.read_name(sheet, sheet.values(_NAME, _LABELS), _LABELS),
             "id_number" if _is_personal(code) else "credit_code": code,
             "representative": read_person(sheet.values(_PERSON, _LABELS)),
@@ -65,14 +69,14 @@ def _read(sheet: Sheet) -> Fields | None:
 
 
 def _is_personal(code: Field | None) -> bool:
-    return bool(code and code.value[0] != "9" and numbers.is_id_number(code.value))
+    return bool(code and code.value[0] != "9" and identifiers.is_id_number(code.value))
 
 
 def _check(document: Document, as_of: datetime.date) -> Iterator[Sign]:
     yield from _company.check_credit_code(document)
     yield from check_term(document, as_of)
     number = document.fields.get("licence_number")
-    if number and not numbers.is_food_licence_number(number.value):
+    if number and not identifiers.is_food_licence_number(number.value):
         yield NUMBER_INVALID(number.box)
 
 

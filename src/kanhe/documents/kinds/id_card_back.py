@@ -4,12 +4,12 @@ import datetime
 import re
 from collections.abc import Iterator
 
-from kanhe.documents.dates import years_after
 from kanhe.documents.document import INDEFINITE, Document, Field, Fields
 from kanhe.documents.findings import Rule, Sign
 from kanhe.documents.kinds._kind import Kind, check_term, found
-from kanhe.documents.sheet import Sheet, label
-from kanhe.documents.wording import read_term, skim_words
+from kanhe.documents.reading.page_text import Sheet, label
+from kanhe.documents.reading.text_reading import read_term, skim_words
+from kanhe.documents.values.dates import years_after
 
 TERM_INVALID = Rule(
     "id_term_invalid",

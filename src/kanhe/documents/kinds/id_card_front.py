@@ -4,14 +4,15 @@ import datetime
 import re
 from collections.abc import Iterator
 
-from kanhe.documents import codes, numbers
 from kanhe.documents.document import Document, Field, Fields
 from kanhe.documents.findings import Rule, Sign
 from kanhe.documents.geometry import Pixels, Strip
 from kanhe.documents.kinds._kind import Kind, check_term, found
-from kanhe.documents.names import HAN
-from kanhe.documents.sheet import Passage, Sheet, label
-from kanhe.documents.wording import read_date, read_person, read_term, read_words
+from kanhe.documents.reading import code_reading
+from kanhe.documents.reading.page_text import Passage, Sheet, label
+from kanhe.documents.reading.text_reading import read_date, read_person, read_term, read_words
+from kanhe.documents.values import identifiers
+from kanhe.documents.values.names import HAN
 
 NUMBER_INVALID = Rule(
     "id_number_invalid",
@@ -44,7 +45,9 @@ _LABELS = re.compile("性别|民族|出生|住址|公民身份|国籍|有效期�
 _FOREIGNER = re.compile("永久居留")
 _DIGITS = re.compile(r"[0-9OI]{11,17}[0-9Xx×]")
 
-_SCHEME = codes.Scheme(codes.NUMERIC, (18, 15), numbers.is_id_number, re.compile("[0-9]{17}[0-9X]"))
+_SCHEME = code_reading.Scheme(
+    code_reading.NUMERIC, (18, 15), identifiers.is_id_number, re.compile("[0-9]{17}[0-9X]")
+)
 
 
 def _read(sheet: Sheet) -> Fields | None:
@@ -52,7 +55,7 @@ def _read(sheet: Sheet) -> Fields | None:
     headed = sheet.has(_NUMBER)
     if not (seen >= 2 if headed else seen >= 4 or (seen >= 3 and sheet.has(_DIGITS))):
         return None
-    number = codes.read_code(_number_places(sheet), _SCHEME)
+    number = code_reading.read_code(_number_places(sheet), _SCHEME)
     if number and len(number.value) == 15 and sheet.has(label("公民身份号码")):
         number = None  # That label came with 18 digits, so three are hidden or cut off.
     fields = found(
@@ -86,7 +89,9 @@ def _number_places(sheet: Sheet) -> Iterator[tuple[Pixels, Strip]]:
         ):
             yield sheet.pixels, span.line.span(span.start).strip
     for passage in _values(sheet, _NUMBER):
-        if code := codes.code_in(passage[0]._replace(end=len(passage[0].line.text)), least=4):
+        if code := code_reading.code_in(
+            passage[0]._replace(end=len(passage[0].line.text)), least=4
+        ):
             first, last = code.strip, passage[-1].strip
             length = first.locate(*last.at(last.width / 2))[0] + first.width / 2
             yield sheet.pixels, first.part(0, max(1, length / first.width))
@@ -125,13 +130,13 @@ def _check(document: Document, as_of: datetime.date) -> Iterator[Sign]:
     yield from check_term(document, as_of, "birth_date", "valid_from")
     if not (number := document.certain("id_number")):
         return
-    born = numbers.birth_date_in(number.value)
-    if born is None or not numbers.is_id_number(number.value):
+    born = identifiers.birth_date_in(number.value)
+    if born is None or not identifiers.is_id_number(number.value):
         yield NUMBER_INVALID(number.box)
         return
     if (printed := document.certain("birth_date")) and printed.date != born:
         yield BIRTH_MISMATCH(printed.box)
-    if (sex := document.certain("sex")) and sex.value != numbers.sex_in(number.value):
+    if (sex := document.certain("sex")) and sex.value != identifiers.sex_in(number.value):
         yield SEX_MISMATCH(sex.box)
 
 

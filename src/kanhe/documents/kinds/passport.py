@@ -3,13 +3,13 @@
 import datetime
 from collections.abc import Iterator, Sequence
 
-from kanhe.documents import mrz
-from kanhe.documents.codes import AGREED
 from kanhe.documents.document import Document, Field, Fields
 from kanhe.documents.findings import Rule, Sign
 from kanhe.documents.kinds._kind import Kind, check_term, found
-from kanhe.documents.mrz_reading import read_zone
-from kanhe.documents.sheet import Sheet
+from kanhe.documents.reading import mrz
+from kanhe.documents.reading.code_reading import AGREED
+from kanhe.documents.reading.mrz_reading import read_zone
+from kanhe.documents.reading.page_text import Sheet
 
 CHECK_FAILED = Rule(
     "mrz_check_failed",

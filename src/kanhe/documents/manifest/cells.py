@@ -4,8 +4,8 @@ import re
 import unicodedata
 from pathlib import Path, PureWindowsPath
 
-from kanhe.documents import numbers
 from kanhe.documents.kinds import OTHER, all_kinds
+from kanhe.documents.values import identifiers
 
 _LABELS = {
     **dict.fromkeys(("1", "true", "yes", "y", "forged", "是"), True),
@@ -49,8 +49,8 @@ def identifier(cell: str) -> str:
 
 
 def code(cell: str) -> str:
-    tidy = numbers.tidy_code(identifier(cell))
-    valid = numbers.is_credit_code(tidy) or numbers.is_id_number(tidy)
+    tidy = identifiers.tidy_code(identifier(cell))
+    valid = identifiers.is_credit_code(tidy) or identifiers.is_id_number(tidy)
     if re.fullmatch(r"\d{15}000", tidy) and not valid:
         raise ValueError(_ROUNDED)
     return tidy

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 import dateutil.parser
 
-from kanhe.documents.dates import DATE, date_of
+from kanhe.documents.values.dates import DATE, date_of
 
 _EXCEL_EPOCH = datetime.date(1899, 12, 30)
 _THREE_NUMBERS = re.compile(r"(?<![\d:])(\d\d?)[-./, ]+(\d\d?)[-./, ]+(\d{4}|\d\d?)(?![\d:])")

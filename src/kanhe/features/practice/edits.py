@@ -8,10 +8,10 @@ from numpy.random import Generator
 
 from kanhe.documents.geometry import Strip
 from kanhe.features.practice import tampering
-from kanhe.features.practice.brush import Brush
 from kanhe.features.practice.fonts import traced, typed
 from kanhe.features.practice.print_style import Cell, PrintStyle, cells_of, sharpness
-from kanhe.features.visual.closeup import CloseUp
+from kanhe.features.practice.retouching import Brush
+from kanhe.features.visual.crop import CloseUp
 from kanhe.features.visual.segments import PICTURES, Segment
 
 _WAYS = {"retype": 0.42, "copy": 0.28, "splice": 0.3}

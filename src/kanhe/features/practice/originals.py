@@ -8,9 +8,9 @@ from PIL import Image
 
 from kanhe.documents.geometry import Pixels
 from kanhe.documents.transcript import Transcript
-from kanhe.features.practice.handling import decoded
-from kanhe.features.visual.closeup import CloseUp
-from kanhe.features.visual.look import look_of
+from kanhe.features.practice.augmentation import decoded
+from kanhe.features.visual.crop import CloseUp
+from kanhe.features.visual.page_colour import look_of
 from kanhe.features.visual.segments import Segment, segments_of
 
 _QUALITY = 99  # Fine enough to keep the grain, and the traces of the file's own compression.

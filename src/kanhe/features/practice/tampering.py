@@ -7,9 +7,9 @@ import numpy as np
 from numpy.random import Generator
 
 from kanhe.documents.geometry import Strip, cut
-from kanhe.features.practice.brush import Brush, softened
 from kanhe.features.practice.print_style import PrintStyle, inked_rows, sharpness
-from kanhe.features.visual.closeup import CloseUp
+from kanhe.features.practice.retouching import Brush, softened
+from kanhe.features.visual.crop import CloseUp
 from kanhe.features.visual.segments import Segment
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from kanhe.features.visual.ribbon import COLUMN
+from kanhe.features.visual.line_strip import COLUMN
 
 _MEASURES = 20
 TEXTURE_FEATURES = 2 * _MEASURES + 4

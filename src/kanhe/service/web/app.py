@@ -5,16 +5,17 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
-from kanhe.service.running import Service
-from kanhe.service.web import admin, api, console, login
-from kanhe.service.web.admission import Admission
-from kanhe.service.web.gate import Gate
+from kanhe.service.lifecycle import Service
+from kanhe.service.web.api import routes
+from kanhe.service.web.backpressure import Admission
+from kanhe.service.web.console import admin, login, reviewing
+from kanhe.service.web.console.pages import page
 from kanhe.service.web.metrics import Metrics
+from kanhe.service.web.middleware import Gate
 from kanhe.service.web.openapi import specification
-from kanhe.service.web.pages import page
 from kanhe.service.web.problems import as_json, problem
 
-CONSOLE = (login.router, console.router, admin.router)
+CONSOLE = (login.router, reviewing.router, admin.router)
 
 
 def create_app(service: Service) -> FastAPI:
@@ -22,11 +23,11 @@ def create_app(service: Service) -> FastAPI:
     app = FastAPI(openapi_url=None, lifespan=service.running, redirect_slashes=False)
     app.state.service, app.state.metrics = service, Metrics(service.store)
     app.state.admission = Admission(service.cores, service.options.max_body)
-    app.include_router(api.router)
+    app.include_router(routes.router)
     described = specification(app)
     for router in CONSOLE:
         app.include_router(router)
-    app.mount("/static", StaticFiles(packages=[("kanhe.service.web", "static")]))
+    app.mount("/static", StaticFiles(packages=[("kanhe.service.web.console", "static")]))
     app.add_middleware(Gate, service=service, metrics=app.state.metrics)
 
     @app.get("/openapi.json")

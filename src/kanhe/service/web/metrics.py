@@ -5,8 +5,8 @@ import time
 import sqlalchemy as sql
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
 
-from kanhe.service.schema import cases, deliveries
-from kanhe.service.store import Store
+from kanhe.service.storage.schema import cases, deliveries
+from kanhe.service.storage.store import Store
 
 
 class Metrics:

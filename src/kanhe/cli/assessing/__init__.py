@@ -1,0 +1,1 @@
+"""Commands that assess documents, and run the service."""

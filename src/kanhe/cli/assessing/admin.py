@@ -1,0 +1,289 @@
+import contextlib
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from kanhe._base.errors import KanheError
+from kanhe._base.extras import require
+from kanhe._base.files import read_file
+from kanhe.cli import _options as options
+from kanhe.cli._output import say
+
+if TYPE_CHECKING:
+    from kanhe.service.storage.store import Store
+
+app = typer.Typer(no_args_is_help=True)
+user, key, model = (typer.Typer(no_args_is_help=True) for _ in range(3))
+app.add_typer(user, name="user", help="Accounts for the console.")
+app.add_typer(key, name="key", help="Keys for the API.")
+app.add_typer(model, name="model", help="The live model and its shadow.")
+_ACTOR = "operator"
+
+
+@app.callback()
+def _where(
+    context: typer.Context,
+    database: options.Database = None,
+    folder: options.ServiceFolder = None,
+    keys: options.ServiceKeys = None,
+) -> None:
+    """Look after the service. It need not be stopped."""
+    context.obj = (folder, database, keys)
+
+
+def _store(context: typer.Context, *, create: bool = False) -> "Store":
+    require("service")
+    from kanhe.service.storage.store import Store
+
+    store = context.with_resource(Store(*context.obj, create=create))
+    context.with_resource(_naming_outages())
+    say(f"{'Made a new store in' if store.is_new else 'Using'} {store.place}.")
+    return store
+
+
+@contextlib.contextmanager
+def _naming_outages() -> Iterator[None]:
+    from kanhe.service.storage.outages import outage_in
+
+    try:
+        yield
+    except Exception as error:
+        if isinstance(error, KanheError) or not (cause := outage_in(error)):
+            raise
+        raise KanheError(f"{cause}; it is safe to run this command again") from None
+
+
+def _password() -> str:
+    """Never an argument, which other users could see."""
+    if sys.stdin.isatty():
+        return str(typer.prompt("Password", hide_input=True, confirmation_prompt=True, err=True))
+    return sys.stdin.readline().rstrip("\r\n")
+
+
+@user.command("add")
+def add_user(
+    context: typer.Context, name: str, role: Literal["reviewer", "admin"] = "reviewer"
+) -> None:
+    """Make an account. The password is asked for, or read from standard input."""
+    store = _store(context, create=True)
+    from kanhe.service.auth import accounts
+
+    accounts.add_user(store, name, role, _password())
+
+
+@user.command("password")
+def set_password(context: typer.Context, name: str) -> None:
+    """Set a new password, and end the account's sessions."""
+    store = _store(context)
+    from kanhe.service.auth import accounts
+
+    accounts.set_password(store, name, _password())
+
+
+@user.command("remove")
+def remove_user(context: typer.Context, name: str) -> None:
+    """Remove an account. Its verdicts and its audit trail stay."""
+    store = _store(context)
+    from kanhe.service.auth import accounts
+
+    accounts.remove_user(store, name)
+
+
+@user.command("list")
+def list_users(context: typer.Context) -> None:
+    """Show each account and its role."""
+    store = _store(context)
+    from kanhe.service.storage.schema import users
+
+    for row in store.rows(users.select().order_by(users.c.name)):
+        print(row.name, row.role)
+
+
+@key.command("create")
+def create_key(
+    context: typer.Context,
+    name: str,
+    scope: Annotated[
+        list[str] | None,
+        typer.Option(
+            help="assess, read, read_any, erase or metrics. May be repeated.  [default: assess]"
+        ),
+    ] = None,
+) -> None:
+    """Print a new key. It cannot be shown again."""
+    store = _store(context, create=True)
+    from kanhe.service.auth import api_keys
+
+    print(api_keys.create(store, name, scope or ["assess"]))
+
+
+@key.command("revoke")
+def revoke_key(context: typer.Context, name: str) -> None:
+    """End a key at once."""
+    store = _store(context)
+    from kanhe.service.auth import api_keys
+
+    api_keys.revoke(store, name)
+
+
+@key.command("list")
+def list_keys(context: typer.Context) -> None:
+    """Show each key's name and scopes."""
+    store = _store(context)
+    from kanhe.service.storage.schema import api_keys
+
+    for row in store.rows(api_keys.select().order_by(api_keys.c.name)):
+        print(row.name, row.scopes)
+
+
+@model.command("shadow")
+def shadow(context: typer.Context, file: Annotated[Path | None, typer.Argument()] = None) -> None:
+    """Run a model beside the live one. With no file, stop doing so."""
+    store = _store(context)
+    from kanhe.service import model_registry
+
+    model_registry.shadow(store, read_file(file, "the model file") if file else None, _ACTOR)
+
+
+@model.command("promote")
+def promote(context: typer.Context) -> None:
+    """Make the shadow model live."""
+    store = _store(context)
+    from kanhe.service import model_registry
+
+    model_registry.promote(store, _ACTOR)
+
+
+@model.command("rollback")
+def roll_back(context: typer.Context) -> None:
+    """Go back to the model that was live before."""
+    store = _store(context)
+    from kanhe.service import model_registry
+
+    model_registry.roll_back(store, _ACTOR)
+
+
+@model.command("show")
+def show_models(context: typer.Context) -> None:
+    """Show the models, and how the shadow compares, as JSON."""
+    store = _store(context)
+    import msgspec
+
+    from kanhe.service import model_registry
+
+    lineup = model_registry.lineup(store)
+    compared = model_registry.compare(store, lineup.shadow) if lineup.shadow else None
+    print(msgspec.json.encode(msgspec.structs.asdict(lineup) | {"comparison": compared}).decode())
+
+
+@app.command()
+def export(context: typer.Context, folder: Path) -> None:
+    """Write the verdicts as a manifest to train on, with their files, unencrypted."""
+    store = _store(context)
+    from kanhe.service.review.export import export_to_folder
+
+    count = export_to_folder(store, folder, _ACTOR)
+    print(f"Wrote {folder / 'manifest.csv'} and {count} files.")
+    say("They are not encrypted, and erasure does not reach them: delete them after training.")
+
+
+@app.command()
+def erase(context: typer.Context, merchant: str) -> None:
+    """Remove all that is stored of a merchant."""
+    store = _store(context)
+    from kanhe.service.storage.erasure import erase_merchant
+
+    if not (count := erase_merchant(store, merchant, _ACTOR)):
+        raise KanheError("no case has that merchant")
+    print(f"Erased {count} cases.")
+
+
+@app.command()
+def rotate(context: typer.Context) -> None:
+    """Change the master key, and destroy the old one."""
+    store = _store(context)
+    from kanhe.service.storage import rotation
+
+    done = rotation.rotate(store, _ACTOR)
+    print(f"Rewrapped the keys of {done.rewrapped} cases. Make a new backup.")
+    if done.unreadable:
+        say(f"No key in the key file opens {done.unreadable} other cases. They were left alone.")
+
+
+@app.command()
+def backup(
+    context: typer.Context,
+    folder: Annotated[Path, typer.Argument(help="A new folder.")],
+    keys_to: Annotated[
+        Path | None, typer.Option(help="Where the keys' copy goes.  [default: in the backup]")
+    ] = None,
+) -> None:
+    """Copy the database, files, models and keys as of one moment, while the service runs."""
+    store = _store(context)
+    from kanhe.service.storage.backups import back_up
+
+    made = back_up(store, folder, keys_to, _ACTOR)
+    print(f"Wrote {made.cases} cases and {made.files} files to {folder}.")
+    if not keys_to:
+        say("It holds the keys too, so whoever has it can read it. --keys-to keeps them apart.")
+    if made.incomplete:
+        raise KanheError(
+            f"the store lacks files of {len(made.incomplete)} cases, and so does the backup; "
+            f"{folder}/backup.json lists them. Check that --folder is the service's own"
+        )
+
+
+@app.command()
+def restore(
+    context: typer.Context,
+    source: Annotated[Path, typer.Argument(metavar="BACKUP", help="A folder from `backup`.")],
+    keys_from: Annotated[
+        Path | None, typer.Option(help="The file from --keys-to.  [default: in the backup]")
+    ] = None,
+) -> None:
+    """Fill an empty database, SQLite or PostgreSQL, from a backup. Start the service afterwards."""
+    require("service")
+    from kanhe.service.storage import backups
+    from kanhe.service.storage.store import default_folder
+
+    folder, database, keys = context.obj
+    with _naming_outages():
+        done = backups.restore(
+            source,
+            keys_from,
+            folder=folder or default_folder(),
+            database=database,
+            keys=keys,
+            actor=_ACTOR,
+        )
+    _store(context)
+    print(f"Restored {done.cases} cases, as of {done.taken:%Y-%m-%d %H:%M:%S} UTC.")
+    say("Repeat any erasure, and any removal of a key or an account, that came after that.")
+
+
+@app.command()
+def webhook_secret(context: typer.Context) -> None:
+    """Print the secret that signs webhooks."""
+    store = _store(context)
+    from kanhe.service.queue import webhooks
+
+    print(webhooks.secret(store))
+
+
+@app.command()
+def trail(context: typer.Context) -> None:
+    """Print the audit trail, a JSON line for each entry."""
+    store = _store(context)
+    import msgspec
+
+    from kanhe.service.storage import schema
+
+    table, last = schema.trail, 0
+    while rows := store.rows(
+        table.select().where(table.c.id > last).order_by(table.c.id).limit(1000)
+    ):
+        last = rows[-1].id
+        print("\n".join(msgspec.json.encode(row._asdict()).decode() for row in rows))

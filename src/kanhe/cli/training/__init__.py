@@ -1,0 +1,1 @@
+"""Commands that train and measure models on one machine."""

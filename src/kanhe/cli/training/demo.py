@@ -1,0 +1,33 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from kanhe._base.extras import require
+from kanhe.cli import _options as options
+from kanhe.cli._output import showing_progress
+
+
+def command(
+    out: Annotated[Path, typer.Option(help="The folder to write to.")] = Path("kanhe-demo"),
+    submissions: Annotated[
+        int | None, typer.Option(min=12, help="Test merchants; each party has about as many.")
+    ] = None,
+    rounds: options.Rounds = None,
+    seed: options.Seed = 0,
+) -> None:
+    """Train on synthetic data in a federation of real processes, and write a report."""
+    require("demo")
+    from kanhe.cli._tables import print_rankings
+    from kanhe.reports.demo import demo
+    from kanhe.synth.dataset import DEFAULT_SUBMISSIONS
+
+    with showing_progress() as progress:
+        count = submissions or DEFAULT_SUBMISSIONS
+        result = demo(out, submissions=count, rounds=rounds, seed=seed, progress=progress)
+    federated = result.federated
+    print(f"On {federated.submissions} synthetic test merchants, with a simulated enclave:\n")
+    print_rankings(
+        {"Federation": federated, **result.alone, "Checks alone": federated.checks_alone}
+    )
+    print(f"Model:  {result.model}\nReport: {result.report}")

@@ -1,0 +1,1 @@
+"""Checks on a file, on a picture, and on a whole submission."""

@@ -1,0 +1,77 @@
+"""Signs that the picture is not of the original: a photocopy, or a photo of a screen."""
+
+from collections.abc import Iterable, Iterator
+
+import cv2
+import numpy as np
+
+from kanhe.documents.findings import Rule, Sign
+from kanhe.documents.geometry import Pixels, clipped, enclosing, grey, resized, widened
+from kanhe.documents.reading.page_text import Sheet
+
+PHOTOCOPY = Rule(
+    "photocopy",
+    "low",
+    "The document has no colour: it is a photocopy or a grey scan.",
+    "证件没有色彩，是复印件或灰度扫描件。",
+)
+SCREEN_PHOTO = Rule(
+    "screen_photo",
+    "low",
+    "The picture has the fine, regular pattern of a photo of a screen.",
+    "图片带有翻拍屏幕特有的细密规则纹路。",
+)
+
+LEAST_COLOUR, MOST_MOIRE = 8.0, 3.0
+_TILE = 128
+_WINDOW = np.outer(np.hanning(_TILE), np.hanning(_TILE)).astype(np.float32)
+_DOWN, _ACROSS = np.meshgrid(*[np.fft.fftfreq(_TILE, 1 / _TILE)] * 2, indexing="ij")
+# Lines of text make coarse peaks and peaks on the axes. JPEG makes them at every eighth step.
+_ON_GRID = [np.abs((each + 8) % 16 - 8) <= 1 for each in (_DOWN, _ACROSS)]
+_WATCHED = (np.hypot(_DOWN, _ACROSS) > 14) & ~(_ON_GRID[0] & _ON_GRID[1])
+
+
+def copy_signs(sheet: Sheet, kinds: Iterable[str]) -> Iterator[Sign]:
+    """Asked only of a known kind of document, all of which are printed in colour."""
+    # A licence has its colour, such as the seal, around the text. Beyond a card lies the desk.
+    area = document_area(sheet, 0.2 * any(each.endswith("licence") for each in kinds))
+    if colour(area) < LEAST_COLOUR:
+        yield PHOTOCOPY()
+    if moire(area) > MOST_MOIRE:
+        yield SCREEN_PHOTO()
+
+
+def document_area(sheet: Sheet, margin: float = 0.0) -> Pixels:
+    height, width = sheet.pixels.shape[:2]
+    boxes = [line.strip.box for line in sheet.lines] or [(0, 0, width, height)]
+    left, top, right, bottom = clipped(widened(enclosing(boxes), margin), width, height)
+    return sheet.pixels[top : max(bottom, top + 1), left : max(right, left + 1)]
+
+
+def colour(area: Pixels) -> float:
+    """How far the most coloured spots are from grey, under whatever light fell on the page."""
+    small = resized(resized(area, 192, 192), 96, 96)
+    light, *tints = cv2.split(cv2.cvtColor(small, cv2.COLOR_RGB2YCrCb).astype(np.float32))
+    level, (y, x) = light.ravel() / 255, np.indices(light.shape).reshape(2, -1) / 96
+    design = np.column_stack([level**0, level, level**2, *(level * each for each in (x, y, x * y))])
+    measured = np.stack(tints, 2).reshape(-1, 2)
+    left_over = measured - design @ np.linalg.lstsq(design, measured)[0]
+    return float(np.percentile(np.hypot(*left_over.T), 99))
+
+
+def moire(area: Pixels) -> float:
+    """How far one fine wave stands above its neighbours, in most parts of the page."""
+    height, width = area.shape[:2]
+    if min(height, width) < 2 * _TILE:
+        return 0.0
+    peaks = []
+    for top in np.linspace(0, height - _TILE, 4).astype(int):
+        for left in np.linspace(0, width - _TILE, 4).astype(int):
+            tile = grey(area[top : top + _TILE, left : left + _TILE]).astype(np.float32)
+            waves = cv2.dft((tile - tile.mean()) * _WINDOW, flags=cv2.DFT_COMPLEX_OUTPUT)
+            power = np.log(
+                cv2.blur(np.square(waves[..., 0]) + np.square(waves[..., 1]), (3, 3)) + 500
+            )
+            around = np.maximum(cv2.blur(power, (1, 15)), cv2.blur(power, (15, 1)))
+            peaks.append((power - around)[_WATCHED].max())
+    return float(np.median(peaks))

@@ -1,0 +1,34 @@
+"""All the checks on one submission."""
+
+import datetime
+from collections.abc import Sequence
+
+from kanhe.documents.checks.cross_document import CrossChecks, Skipped
+from kanhe.documents.document import Document
+from kanhe.documents.findings import Sign
+from kanhe.documents.kinds import all_kinds
+from kanhe.documents.submission import Declared
+
+
+class Checks(CrossChecks):
+    """`signs` concern the whole submission, and `by_document` each document by itself."""
+
+    def __init__(
+        self, documents: Sequence[Document], declared: Declared, as_of: datetime.date
+    ) -> None:
+        super().__init__(documents, declared)
+        self.by_document = [_check(document, as_of) for document in documents]
+        for licence in (each for each in documents if each.kind == "business_licence"):
+            if not licence.legible("valid_until"):
+                self.skipped.append(
+                    Skipped("expiry", "no end of a term was read; newer licences print none")
+                )
+            if not (licence.legible("qr_credit_code") and licence.certain("credit_code")):
+                self.skipped.append(
+                    Skipped("qr_code", "no QR code was read that holds a credit code to compare")
+                )
+
+
+def _check(document: Document, as_of: datetime.date) -> list[Sign]:
+    kind = all_kinds().get(document.kind)
+    return [*(kind.check(document, as_of) if kind else ()), *document.signs]

@@ -1,0 +1,1 @@
+"""Reading text, codes and dates from a page."""

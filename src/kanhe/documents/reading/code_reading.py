@@ -1,0 +1,184 @@
+"""Reading a code that has a check character.
+
+A misreading is not fraud, and a forger's wrong code must stay wrong. So the checksum only chooses
+among characters that the recogniser itself finds plausible, and a code is called wrong only when
+several different looks at it agree.
+"""
+
+import itertools
+import math
+import re
+import string
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+from kanhe.documents.document import CERTAIN, LEGIBLE, Field
+from kanhe.documents.geometry import Box, Pixels, Strip
+from kanhe.documents.ocr.recognition import Spelling, spell
+from kanhe.documents.ocr.views import views
+from kanhe.documents.reading.page_text import Span
+
+Odds = dict[str, float]
+
+PLAUSIBLE = 0.05  # An alternative this likely may replace the best character.
+POSSIBLE = 0.02  # One this likely may not, but if it fits the checksum nobody is accused.
+AGREED = 0.7
+_SURE = 0.8
+_SMALLEST_ACCUSED = 9.0  # Height of the strip, in pixels.
+_CLEAR_PRINT = 20.0
+_TINY_PRINT = 14.0
+_ALIKE_WHEN_SMALL = ("S5", "Z2", "VU", "B8", "D0", "Q0", "G6", "J3", "J1", "L1", "T7", "A4", "C0")
+_ALIKE_WHEN_TINY = ("56", "68", "38", "08", "89", "EF", "MN", "HN", "CG", "PF", "XY", "RB")
+
+
+def alphabet(symbols: str, **look_alikes: str) -> dict[str, str]:
+    """Each symbol with its lower-case and full-width forms. Name a digit as `_0`."""
+    return {
+        symbol: symbol.lower() + chr(ord(symbol) + 0xFEE0) + look_alikes.get(f"_{symbol}", "")
+        for symbol in symbols
+    }
+
+
+_NO_O_OR_I = string.digits + string.ascii_uppercase.replace("O", "").replace("I", "")
+ALPHANUMERIC = alphabet(_NO_O_OR_I.replace("L", ""), _0="Oo〇○Ｏ", _1="Iil|", _X="×") | {"L": ""}
+NUMERIC = alphabet(string.digits + "X", _0="Oo〇○Ｏ", _1="Iil|", _X="×")
+
+
+@dataclass(frozen=True)
+class Scheme:
+    alphabet: Mapping[str, str]
+    lengths: tuple[int, ...]
+    is_valid: Callable[[str], bool]
+    shape: re.Pattern[str]
+    """What even a wrong code looks like. Anything else is a misreading, or other text."""
+    corroborates: Callable[[str], bool] = lambda code: True
+    """A further rule of genuine codes. Among many guesses, one will pass a checksum by chance."""
+    least_likelihood: float = 0.2
+    """Of a whole code that was doubtful or repaired."""
+
+    def is_sound(self, code: str) -> bool:
+        return self.is_valid(code) and self.corroborates(code)
+
+
+def code_in(span: Span, least: int = 9) -> Span | None:
+    """From the longest run of letters and digits in `span` to its end."""
+    runs = list(re.finditer(r"[0-9A-Za-z×]+", span.text))
+    if not runs or sum(len(run[0]) for run in runs) < least:
+        return None
+    first = next((run for run in runs if len(run[0]) >= 4), runs[0])
+    return span._replace(start=span.start + first.start())
+
+
+def read_code(places: Iterable[tuple[Pixels, Strip]], scheme: Scheme) -> Field | None:
+    """The first code at `places` that is valid, or clearly printed and wrong."""
+    tried: set[Box] = set()
+    for pixels, strip in itertools.islice(places, 8):
+        if strip.box in tried:
+            continue
+        tried.add(strip.box)
+        field = _read_at(pixels, strip, scheme)
+        if field:
+            return field
+    return None
+
+
+def averaged(readings: Sequence[Sequence[Spelling]]) -> list[Odds]:
+    columns: list[Odds] = [defaultdict(float) for _ in readings[0]]
+    for reading in readings:
+        for column, spelling in zip(columns, reading, strict=True):
+            for symbol, odds in spelling.odds.items():
+                column[symbol] += odds / len(readings)
+    return columns
+
+
+def likeliest(columns: Sequence[Odds]) -> str:
+    return "".join(max(column, key=column.__getitem__) for column in columns)
+
+
+def valid_variants(
+    columns: Sequence[Odds], is_valid: Callable[[str], bool], least: float
+) -> list[str]:
+    """Valid codes that differ from the likeliest in at most two plausible places, best first."""
+    best = likeliest(columns)
+    swaps = [
+        (index, symbol, odds / column[best[index]])
+        for index, column in enumerate(columns)
+        for symbol, odds in column.items()
+        if odds >= least and symbol != best[index]
+    ]
+    found = {}
+    for chosen in itertools.chain(*(itertools.combinations(swaps, count) for count in range(3))):
+        characters = list(best)
+        for index, symbol, _ in chosen:
+            characters[index] = symbol
+        likelihood = math.prod(ratio for *_, ratio in chosen)
+        if likelihood >= least and is_valid(code := "".join(characters)):
+            found[code] = likelihood
+    return sorted(found, key=found.__getitem__, reverse=True)
+
+
+def _read_at(pixels: Pixels, strip: Strip, scheme: Scheme) -> Field | None:
+    by_length: dict[int, list[Sequence[Spelling]]] = defaultdict(list)
+    box, looks = strip.box, 0
+    for looks, (crop, stretch) in enumerate(views(pixels, strip), 1):
+        run = _longest_run(spell(crop, scheme.alphabet, stretch))
+        if len(run) in scheme.lengths:
+            by_length[len(run)].append(run)
+            box = _box_of(strip, run) if looks == 1 else box
+            columns = averaged(by_length[len(run)])
+            if scheme.is_sound(code := likeliest(columns)) and _weakest(columns) >= _SURE:
+                return Field(code, box, (1.0,) * len(code))
+        elif looks == 2 and not by_length and len(run) < min(scheme.lengths) - 5:
+            return None
+    if not by_length:
+        return None
+    readings = max(by_length.values(), key=len)
+    steady = len(readings) >= looks - 2 and strip.height >= _SMALLEST_ACCUSED
+    code, confidence = _settle(averaged(readings), scheme, steady, strip.height)
+    return Field(code, box, (confidence,) * len(code)) if confidence else None
+
+
+def _settle(
+    columns: Sequence[Odds], scheme: Scheme, steady: bool, height: float
+) -> tuple[str, float]:
+    """The code, and a confidence that is zero if it could not be read."""
+
+    def likelihood(code: str) -> float:
+        return math.prod(column[symbol] for column, symbol in zip(columns, code, strict=True))
+
+    code = likeliest(columns)
+    if scheme.is_valid(code) and _weakest(columns) >= _SURE:
+        return code, 1.0
+    if sound := valid_variants(columns, scheme.is_sound, PLAUSIBLE):
+        rival = max(map(likelihood, sound[1:]), default=0)
+        if likelihood(sound[0]) >= max(scheme.least_likelihood, 10 * rival):
+            return sound[0], CERTAIN if sound[0] == code else LEGIBLE
+    # In small print the recogniser can be sure of the wrong one of a pair.
+    excused = any(map(scheme.is_sound, _reshaped(code, height)))
+    excused = (
+        excused or scheme.is_valid(code) or bool(valid_variants(columns, scheme.is_sound, POSSIBLE))
+    )
+    clear = steady and _weakest(columns) >= AGREED and scheme.shape.fullmatch(code)
+    return code, 1.0 if clear and not excused else 0.0
+
+
+def _weakest(columns: Sequence[Odds]) -> float:
+    return min(max(column.values()) for column in columns)
+
+
+def _reshaped(code: str, height: float) -> Iterable[str]:
+    pairs = _ALIKE_WHEN_SMALL * (height < _CLEAR_PRINT) + _ALIKE_WHEN_TINY * (height < _TINY_PRINT)
+    for index, character in enumerate(code):
+        twins = (pair.replace(character, "") for pair in pairs if character in pair)
+        yield from (code[:index] + twin + code[index + 1 :] for twin in twins)
+
+
+def _longest_run(spelled: Sequence[Spelling]) -> list[Spelling]:
+    groups = itertools.groupby(spelled, key=lambda spelling: spelling.best != "?")
+    return max((list(run) for known, run in groups if known), key=len, default=[])
+
+
+def _box_of(strip: Strip, run: Sequence[Spelling]) -> Box:
+    margin = (run[-1].position - run[0].position) / len(run)
+    return strip.part(max(0, run[0].position - margin), min(1, run[-1].position + margin)).box

@@ -1,0 +1,63 @@
+"""Where on a page to look for text."""
+
+from kanhe.documents.checks import quality
+from kanhe.documents.geometry import Box, Pixels, Strip, clipped, enclosing
+from kanhe.documents.ocr.detection import detect
+from kanhe.documents.reading.page_text import Sheet
+
+_SMALL_SHARE = 0.4
+
+
+def find_text(pixels: Pixels) -> list[Strip]:
+    """Looks closer where the document is a small part of the picture."""
+    height, width = pixels.shape[:2]
+    strips = detect(pixels)
+    if max(height, width) < 1200 or quality.is_blank(pixels):
+        return strips
+    if len(strips) < 4:
+        wide, tall = round(0.6 * width), round(0.6 * height)
+        corners = [(x, y) for x in (0, width - wide) for y in (0, height - tall)]
+        looks = (detect(pixels, (x, y, x + wide, y + tall)) for x, y in corners)
+        strips = max(strips, *looks, key=len)
+    seen: Box = (0, 0, width, height)
+    for _ in range(3):  # From afar only the large print shows, so this may take several steps.
+        if not strips:
+            break
+        region, reach = _around(strips, pixels, 0.15), _around(strips, pixels, 0.0)
+        if enclosing((reach, seen)) != seen:
+            region = _around(strips, pixels, 0.3)
+        elif _share(region, pixels) > _SMALL_SHARE * _share(seen, pixels):
+            break
+        strips, seen = detect(pixels, region), region
+    return strips
+
+
+def closer_look(sheet: Sheet, *, recognised: bool) -> Strip | None:
+    """Around the text, level and magnified: detecting again may separate more of it."""
+    chinese = [line for line in sheet.skimmed if len(line.text) > 2 and not line.text.isascii()]
+    if len(chinese) < 2:
+        return None
+    lines = sheet.lines if recognised else chinese
+    left, right = min(each.left for each in lines), max(each.right for each in lines)
+    top = min(each.middle - each.height for each in lines)
+    bottom = max(each.middle + each.height for each in lines)
+    centre = Strip(0, 0, 0, 0, sheet.angle).at((left + right) / 2, (top + bottom) / 2)
+    region = Strip(*centre, right - left, bottom - top, sheet.angle)
+    share = region.width * region.height / sheet.pixels[:, :, 0].size
+    if not recognised and share > 0.3 and abs(sheet.angle) < 0.1:
+        return None
+    margin = 0.04 if recognised and share > 0.15 else 0.25
+    return region._replace(
+        width=region.width * (1 + 2 * margin), height=region.height * (1 + 2 * margin)
+    )
+
+
+def _around(strips: list[Strip], pixels: Pixels, margin: float) -> Box:
+    left, top, right, bottom = enclosing(strip.box for strip in strips)
+    short, long = sorted((right - left, bottom - top))
+    pad = round(margin * min(long, 1.5 * short)) + 8
+    return clipped((left - pad, top - pad, right + pad, bottom + pad), *pixels.shape[1::-1])
+
+
+def _share(region: Box, pixels: Pixels) -> float:
+    return (region[2] - region[0]) * (region[3] - region[1]) / int(pixels[:, :, 0].size)

@@ -1,0 +1,1 @@
+"""Running the readers and feature makers on many files, with a cache."""

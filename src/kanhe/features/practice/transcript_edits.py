@@ -1,0 +1,36 @@
+"""What a practice edit would do to the reading of a page, without reading the edited page."""
+
+import datetime
+from collections.abc import Iterable
+
+from msgspec.structs import replace
+from numpy.random import Generator
+
+from kanhe.documents.document import Field
+from kanhe.documents.transcript import Transcript
+from kanhe.features.practice.samples import Change
+
+_CAREFUL_SHARE = 0.3  # Of forgers, who keep checksums, dates and wording in order.
+_GARBLED_SHARE = 0.15
+
+
+def changed(transcript: Transcript, changes: Iterable[Change], chance: Generator) -> Transcript:
+    fields = dict(transcript.document.fields)
+    for name, old, new in changes:
+        if name not in fields or chance.random() < _CAREFUL_SHARE:
+            continue
+        field = fields.pop(name)
+        if chance.random() > _GARBLED_SHARE:
+            fields[name] = replace(field, value=_changed_value(field, old, new, chance))
+    return replace(transcript, document=replace(transcript.document, fields=fields))
+
+
+def _changed_value(field: Field, old: str, new: str, chance: Generator) -> str:
+    try:
+        date = field.date
+    except ValueError:
+        # Codes and names keep their length, which their checks rely on.
+        return field.value.replace(old, (new + old)[: len(old)], 1)
+    if not 1900 < date.year < 2200:
+        return field.value
+    return (date + datetime.timedelta(int(chance.integers(-2000, 6000)))).isoformat()

@@ -1,0 +1,120 @@
+"""Characters that are copies of others on the page.
+
+A printer repeats a character too, so likeness alone says little. Each character is laid on its
+likest others to a fraction of a pixel, and the model learns from what is left between them.
+"""
+
+import cv2
+import numpy as np
+
+from kanhe.documents.geometry import Pixels
+from kanhe.features.visual.glyph_consistency import NUDGES, TALL, WIDE, WINDOW, Likenesses
+from kanhe.features.visual.line_strip import Ribbon, sampled
+
+TWIN_FEATURES = 25
+_CANDIDATES, _LEAST_LIKENESS = 3, 0.78
+# Saving a file again disturbs the fine detail of a copy, and leaves the coarse nearly as it was.
+_WAVES = np.kron(*(cv2.dct(np.eye(side, dtype="f4"), flags=cv2.DCT_ROWS) for side in (TALL, WIDE)))
+_FINENESS = np.hypot(np.arange(TALL)[:, None] / TALL, np.arange(WIDE) / WIDE).ravel()
+_IN_BAND = np.digitize(_FINENESS, [0.01, 0.15, 0.27, 0.4, 0.6])[:, None] == np.arange(1, 6)
+_BANDS = (_IN_BAND / _IN_BAND.sum(0)).astype(np.float32)
+
+
+def twin_features(light: Pixels, found: Likenesses, ribbon: Ribbon) -> np.ndarray:
+    """A row for each column."""
+    features = np.zeros((len(ribbon.owners), TWIN_FEATURES), np.float32)
+    if len(found.columns) < 2:
+        return features
+    columns, places, steps = found.columns, found.places, ribbon.steps[found.columns]
+    first, second, nudges = _likest(found)
+    if not len(first):
+        return features
+    windows = (places[first, None] + steps[first, None] * WINDOW.ravel()).astype(np.complex64)
+    shifts = places[second] + nudges * steps[second] - places[first]
+    ours, left_over, shifts = _aligned(light, windows.round(), shifts, steps[first])
+    spread = np.log(ours.std(1) + 2)
+    bands = np.log(np.square(left_over @ _WAVES) @ _BANDS + 0.1) / 2
+    residuals = bands[:, :3].mean(1) - spread
+
+    order = np.lexsort((residuals, first))
+    starts = np.flatnonzero(np.diff(first[order], prepend=-1))
+    best, after = order[starts], order[np.minimum(starts + 1, len(order) - 1)]
+    runner_up = np.where((first[after] == first[best]) & (after != best), residuals[after], 0.5)
+    residual, shift, own = residuals[best], shifts[best], columns[first[best]]
+    relative = bands[best] - spread[best, None]
+    likely = residual <= np.percentile(residual, 30)
+    # A copied word moves all its characters by the same amount.
+    together = (np.abs(shift[:, None] - shift) < 0.5) & (np.abs(own[:, None] - own) <= 4)
+    rows = np.column_stack(
+        [
+            np.ones(len(best)),
+            residual - np.median(residual[likely]),
+            residual + 1,
+            residual - runner_up,
+            runner_up == 0.5,
+            bands[best] - 2,
+            relative - np.median(relative[likely], 0),
+            spread[best] - 3,
+            *_paper_likeness(ours[best], left_over[best]),
+            *(np.log(np.abs(each - each.round()) + 0.02) + 2 for each in (shift.real, shift.imag)),
+            np.abs(shift.imag) < 0.15,
+            ribbon.owners[own] == ribbon.owners[columns[second[best]]],
+            np.log(together.sum(1)),
+            np.full(len(best), np.median(residual[likely]) + 1),
+        ]
+    )
+    likest_last = np.argsort(-residual)
+    features[own[likest_last]] = rows[likest_last]
+    return features
+
+
+def _likest(found: Likenesses) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Pairs of characters, and how far to nudge the second."""
+    likeness, count = found.best, min(_CANDIDATES, len(found.best) - 1)
+    second = np.argpartition(-likeness, count, 1)[:, :count].ravel()
+    first = np.repeat(np.arange(len(likeness)), count)
+    alike = likeness[first, second] > np.maximum(_LEAST_LIKENESS, likeness.max(1)[first] - 0.06)
+    first, second = first[alike], second[alike]
+    return first, second, NUDGES[found.by_nudge[:, first, second].argmax(0)]
+
+
+def _aligned(
+    light: np.ndarray, windows: np.ndarray, shifts: np.ndarray, steps: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each pair's first patch, what is left when the second is laid on it, and the shift between
+    them (Lucas and Kanade 1981)."""
+    levels = light.astype(np.float32)
+    ours = sampled(levels, windows, cv2.INTER_NEAREST)
+    across, down = (
+        _centred(sampled(cv2.Sobel(levels, -1, *order, ksize=1), windows, cv2.INTER_NEAREST)) / 2
+        for order in ((1, 0), (0, 1))
+    )
+    xx, yy = (1.001 * _dot(each, each) + 1 for each in (across, down))
+    xy = _dot(across, down)
+    shifts, (xs, ys) = shifts.astype(np.complex64), (windows.real.copy(), windows.imag.copy())
+    for method in (*[cv2.INTER_LINEAR] * 3, cv2.INTER_CUBIC):
+        x, y = xs + shifts.real[:, None], ys + shifts.imag[:, None]
+        error = ours - cv2.remap(levels, x, y, method, borderMode=cv2.BORDER_REPLICATE)
+        x, y = _dot(across, error), _dot(down, error)
+        move = (yy * x - xy * y + 1j * (xx * y - xy * x)) / (xx * yy - xy * xy)
+        shifts += 0.8 * move / np.maximum(1, np.abs(move / steps))
+    return ours, error - move.real[:, None] * across - move.imag[:, None] * down, shifts
+
+
+def _paper_likeness(ours: np.ndarray, left_over: np.ndarray) -> list[np.ndarray]:
+    """A printer repeats the strokes. Only a copy also repeats the paper around them."""
+    paper = (ours > ours.mean(1, keepdims=True) + 0.2 * ours.std(1, keepdims=True)).astype("f4")
+    share = paper / (paper.sum(1, keepdims=True) + 1e-6)
+    texture, rest = (
+        np.log(_dot(share, each * each) - _dot(share, each) ** 2 + 0.2) / 2
+        for each in (_centred(ours), left_over)
+    )
+    return [rest - 1, rest - texture, np.log(np.abs(left_over.mean(1)) + 0.2)]
+
+
+def _centred(rows: np.ndarray) -> np.ndarray:
+    return np.asarray(rows - rows.mean(1, keepdims=True))
+
+
+def _dot(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    return np.asarray(np.einsum("ij,ij->i", first, second))

@@ -1,0 +1,115 @@
+"""What the edit detector sees: a ribbon of pixels and residuals, and figures for each column."""
+
+import cv2
+import msgspec
+import numpy as np
+
+from kanhe.documents.geometry import Pixels, grey
+from kanhe.features.visual.copy_move import twin_features
+from kanhe.features.visual.crop import CloseUp
+from kanhe.features.visual.glyph_consistency import likenesses, sibling_features
+from kanhe.features.visual.jpeg_ghosts import ghosts
+from kanhe.features.visual.line_strip import COLUMN, Ribbon, sampled
+from kanhe.features.visual.segments import Role, Segment
+from kanhe.features.visual.texture import texture_features
+
+CHANNELS = 8
+"""Red, green and blue on white paper; then paper, two tints, grain and JPEG ghosts, magnified."""
+GRAIN = 6
+CONTEXT_FEATURES = len(Role) + 7
+ALONG = len(Role) + 3
+"""The context feature that runs from -0.5 to 0.5 along a segment."""
+MOST_COLUMNS = 960
+
+_PAPER = 215  # The level that paper is brought to.
+_LEVELS = np.arange(256)
+
+
+class Traces(msgspec.Struct, frozen=True):
+    pixels: np.ndarray
+    """Height x width x `CHANNELS`."""
+    columns: np.ndarray
+    owners: np.ndarray
+    """For each column, the number of its segment in the ribbon."""
+
+
+def traces_of(view: CloseUp, most_columns: int = MOST_COLUMNS) -> tuple[Traces, Ribbon]:
+    """The ribbon is in the coordinates of `view`, which must have a segment."""
+    small, ribbon = view.reduced(), Ribbon(view.segments, most_columns)
+    light = grey(view.pixels)
+    ghost, ghost_clarity = ghosts(light, ribbon.places[1::2, 1::2])
+    near = ribbon
+    if small is not view:
+        light, near = grey(small.pixels), ribbon.scaled(light.shape[0] // len(small.pixels))
+    colour = cv2.divide(near.sample(small.pixels), _paper(small.pixels, near), scale=_PAPER)
+    level = grey(colour.astype(np.uint8, copy=False))
+    contrast = _contrast(level)
+    ink = cv2.LUT(level, ((_PAPER - _LEVELS) / contrast).astype(np.float32))
+    grain = near.sample(cv2.convertScaleAbs(cv2.Laplacian(light, cv2.CV_16S)), cv2.INTER_NEAREST)
+    red, green, blue = cv2.split(colour)
+    stretch = _table(_PAPER + (_LEVELS - _PAPER) * 165 / contrast)
+    channels = [
+        *(cv2.LUT(each, stretch) for each in (red, green, blue)),
+        cv2.LUT(level, _magnifier(_PAPER, 3)),
+        *(
+            cv2.LUT(cv2.addWeighted(each, 1, green, -1, 128), _magnifier(128, 3))
+            for each in (red, blue)
+        ),
+        cv2.LUT(grain, _table(46 * np.log1p(_LEVELS))),
+        cv2.resize(_table(96 + 200 * ghost), level.shape[::-1], interpolation=cv2.INTER_NEAREST),
+    ]
+    segments = [view.segments[index] for index in ribbon.kept]
+    page = [np.log(near.usual_height / 28), np.log(contrast / 128), 2 * ghost_clarity - 1]
+    widths = np.array([each.strip.width for each in segments])[ribbon.owners]
+    shares, found = (
+        0.5 + ribbon.offsets * COLUMN * np.abs(ribbon.steps) / widths,
+        likenesses(ink, near),
+    )
+    columns = [
+        _context(segments, ribbon, shares),
+        np.tile(page, (len(ribbon.owners), 1)),
+        texture_features(ink, channels, ribbon.owners),
+        sibling_features(found, segments, ribbon.owners, shares),
+        twin_features(light, found, near),
+    ]
+    table = np.concatenate(columns, 1, dtype=np.float32)
+    return Traces(cv2.merge(channels), table, ribbon.owners.astype(np.int32)), ribbon
+
+
+def _paper(pixels: Pixels, ribbon: Ribbon) -> np.ndarray:
+    """The colour of the paper over a wide area, against which a painted patch stands out."""
+    step = max(2, round(ribbon.usual_height / 3))
+    paper = cv2.blur(cv2.medianBlur(np.ascontiguousarray(pixels[::step, ::step]), 11), (3, 3))
+    coarse = sampled(np.maximum(paper, 8), ribbon.places[2::4, 2::4] / step)
+    return cv2.resize(coarse, ribbon.places.shape[::-1])
+
+
+def _contrast(level: Pixels) -> float:
+    darkest = level[8:-8].min(0).reshape(-1, COLUMN).min(1)
+    return max(20.0, _PAPER - float(np.percentile(darkest, 30)))
+
+
+def _context(segments: list[Segment], ribbon: Ribbon, share: np.ndarray) -> np.ndarray:
+    """What each column is part of, and where in it the column stands."""
+    owners = ribbon.owners
+    facts = [(each.role, each.strip.width, each.strip.height, *each.value) for each in segments]
+    role, width, height, start, end = np.array(facts)[owners].T
+    label = ((share < start) & (start > 0)) | ((share > end) & (end < 1))
+    to_end = np.bincount(owners)[owners] / 2 - np.abs(ribbon.offsets)
+    return np.column_stack(
+        [
+            np.eye(len(Role))[np.where(label, Role.WORDS, role).astype(int)],
+            2 * np.clip(np.log(height / ribbon.usual_height), -1, 1),
+            np.log(width / height) / 2 - 1,
+            np.exp(-to_end / 2),
+            np.clip(share, 0, 1) - 0.5,
+        ]
+    )
+
+
+def _magnifier(middle: int, knee: float) -> np.ndarray:
+    return _table(128 + 32 * np.arcsinh((_LEVELS - middle) / knee))
+
+
+def _table(values: np.ndarray) -> np.ndarray:
+    return np.asarray(np.clip(values, 0, 255), np.uint8)

@@ -1,0 +1,1 @@
+"""The coordinator: it relays and stores ciphertext, and keeps the rounds moving."""

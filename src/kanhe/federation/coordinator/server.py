@@ -1,0 +1,148 @@
+"""The coordinator: relays and stores ciphertext, and keeps the rounds moving."""
+
+import contextlib
+import socket
+import ssl
+import threading
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TypeVar
+
+from kanhe._base.errors import Disconnected, JobHalted, KanheError, UsageError
+from kanhe._base.files import sole_use
+from kanhe._base.paths import private_directory
+from kanhe._base.progress import Progress, silent
+from kanhe.federation.coordinator.enclave_link import EnclaveLink
+from kanhe.federation.coordinator.listener import Gate
+from kanhe.federation.coordinator.masked_sum import Summing
+from kanhe.federation.coordinator.party_session import Attendant
+from kanhe.federation.coordinator.round_state import HEARTBEAT_SECONDS, Board
+from kanhe.federation.coordinator.storage import Archive
+from kanhe.federation.job.identity import Identity
+from kanhe.federation.job.jobfile import state_directory
+from kanhe.federation.job.ledger import Ledger, save_ledger
+from kanhe.federation.monitor import CONNECTED, RECONNECTS, Monitor
+from kanhe.federation.tls import RosterTls
+from kanhe.protocol.channel import Channel, frame_limit
+from kanhe.protocol.job import Job
+
+T = TypeVar("T")
+
+
+def run_coordinator(
+    job: Job,
+    identity: Identity,
+    *,
+    listener: socket.socket,
+    enclave: str,
+    endorsements: Sequence[Path] = (),
+    state: Path | str | None = None,
+    progress: Progress = silent,
+) -> Ledger:
+    """Serve `job` until every party has its model. After an interruption, it resumes."""
+    if identity.keys.public != job.coordinator.keys:
+        raise UsageError(f"the key of {identity.name} is not that of the job's coordinator")
+    directory = private_directory(Path(state or state_directory(job, job.coordinator.name)))
+    with sole_use(directory):
+        monitor = Monitor(job, job.coordinator.name, directory, progress)
+        board = Board(job, Archive(job, directory))
+        masked = job.protection == "masked"
+        combiner = Summing(board) if masked else EnclaveLink(board, enclave, endorsements)
+        coordinator = _Coordinator(board, combiner, monitor)
+        with Gate(listener, RosterTls(identity, job.parties, server=True), coordinator.admit):
+            return coordinator.run()
+
+
+class _Coordinator:
+    def __init__(self, board: Board, combiner: EnclaveLink | Summing, monitor: Monitor) -> None:
+        self._board, self._combiner, self._monitor = board, combiner, monitor
+        self._connections: dict[str, ssl.SSLSocket] = {}
+
+    def run(self) -> Ledger:
+        board, archive = self._board, self._board.archive
+        self._monitor.started(archive.released, resumed=not archive.is_new)
+        try:
+            while not archive.ledger.closed:
+                members, before = self._await(board.ready_members), archive.released
+                with contextlib.suppress(Disconnected):
+                    self._combiner.aggregate(members)
+                if archive.released > before:
+                    self._monitor.round_done(archive.released)
+            self._combiner.close()
+            self._finish()
+        except KanheError as error:
+            board.halt(str(error))
+            self._monitor.stopped(str(error))
+            self._let_parties_leave(board.job.timing.round_deadline)
+            raise
+        finally:
+            with board.lock:  # After Ctrl-C the parties see a crash, and wait for a restart.
+                for connection in self._connections.values():
+                    _cut(connection)
+                board.clear_round()
+            board.spool.close()
+            self._combiner.close()
+        return archive.ledger
+
+    def admit(self, name: str, connection: ssl.SSLSocket) -> None:
+        """A party has one connection. A new one replaces one that the network has lost."""
+        with self._board.lock:
+            if earlier := self._connections.get(name):
+                _cut(earlier)
+            self._connections[name] = connection
+            self._count_connections()
+        RECONNECTS.labels(name).inc()
+        threading.Thread(target=self._attend, args=(name, connection), daemon=True).start()
+
+    def _attend(self, name: str, connection: ssl.SSLSocket) -> None:
+        try:
+            channel = Channel(connection, frame_limit(self._board.job))
+            Attendant(name, channel, self._board, self._combiner).run()
+        finally:
+            with self._board.lock:
+                connection.close()
+                if self._connections.get(name) is connection:
+                    del self._connections[name]
+                self._count_connections()
+
+    def _count_connections(self) -> None:
+        self._board.connected = set(self._connections)
+        CONNECTED.set(len(self._connections))
+        self._board.changed()
+
+    def _finish(self) -> None:
+        board, archive = self._board, self._board.archive
+        self._await(board.endorsed)
+        try:
+            self._await(lambda: archive.departed >= set(board.job.names))
+        except JobHalted:
+            detail = f"finished, but {board.hold_up()}; run the same command to serve them"
+        else:
+            detail = "finished: every party has the model"
+            with board.lock:
+                archive.prune(archive.released)
+        with board.lock:
+            save_ledger(archive.ledger, archive.directory / "receipts.json")
+        self._let_parties_leave(1.0)
+        self._monitor.finished(detail)
+
+    def _await(self, ready: Callable[[], T | None]) -> T:
+        timing, began = self._board.job.timing, time.monotonic()
+        while not (result := self._board.wait(ready, min(0.5, timing.round_deadline / 4))):
+            waited = time.monotonic() - began
+            if waited > timing.give_up_after:
+                raise JobHalted(f"after {timing.give_up_after:g} s, {self._board.hold_up()}")
+            if waited > HEARTBEAT_SECONDS:
+                self._monitor.waiting(self._board.hold_up())
+        return result
+
+    def _let_parties_leave(self, seconds: float) -> None:
+        with self._board.lock:
+            self._board.lock.wait_for(lambda: not self._connections, seconds)
+
+
+def _cut(connection: ssl.SSLSocket) -> None:
+    """Wake the thread that is using `connection`, without touching its TLS state."""
+    with contextlib.suppress(OSError):
+        socket.socket.shutdown(connection, socket.SHUT_RDWR)

@@ -1,0 +1,1 @@
+"""A job's file, its members' keys, its approval, and its receipts."""

@@ -1,0 +1,77 @@
+"""A party's promises, synced to disk before they are sent, so a crash cannot make it break one."""
+
+import secrets
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+
+from kanhe._base.errors import KanheError, ProtocolError
+from kanhe._base.files import write_file
+from kanhe._base.formats import load_stored
+from kanhe.federation.party.local_update import Offer
+from kanhe.protocol.encoding import Digest, Record, digest
+
+
+class _Promise(Record, frozen=True):
+    format: Literal[1]
+    round: int
+    parent: Digest
+    seed: Digest
+    """The secret behind the round's sampling and noise, and behind the digest."""
+    contribution: Digest
+    members: tuple[str, ...] | None = None
+
+
+class Journal:
+    def __init__(self, directory: Path) -> None:
+        self._path = directory / "journal.json"
+        exists = self._path.exists()
+        self._last = load_stored(self._path, _Promise, "the journal") if exists else None
+
+    @property
+    def is_new(self) -> bool:
+        return self._last is None
+
+    def seed_for(self, number: int) -> bytes:
+        """The same again after a crash: new noise on the same round would spend privacy twice."""
+        last = self._last
+        return last.seed if last and last.round == number else secrets.token_bytes(32)
+
+    def promise(self, offer: Offer, seed: bytes) -> None:
+        """One contribution a round: the difference of two releases would expose a gradient."""
+        last = self._last
+        if last is None or offer.round > last.round:
+            self._write(_Promise(1, offer.round, offer.parent, seed, _digest(seed, offer)))
+        elif (offer.round, offer.parent) != (last.round, last.parent):
+            raise ProtocolError(
+                f"the coordinator asks for round {offer.round} again, "
+                f"but this party has already contributed to round {last.round}"
+            )
+        elif _digest(last.seed, offer) != last.contribution:
+            raise KanheError(
+                f"the gradient for round {offer.round} is not the one sent before the restart, and "
+                "sending both could expose it. Resume with the same data, on the same machine"
+            )
+
+    def vote(self, members: tuple[str, ...]) -> None:
+        """One set of members a round, for the same reason."""
+        last = self._last
+        assert last
+        if last.members is None:
+            self._write(msgspec.structs.replace(last, members=members))
+        elif last.members != members:
+            raise ProtocolError(f"the coordinator proposes other members for round {last.round}")
+
+    def _write(self, promise: _Promise) -> None:
+        write_file(self._path, msgspec.json.encode(promise))
+        self._last = promise
+
+
+def _digest(seed: bytes, offer: Offer) -> bytes:
+    """GMAC is several times as fast as SHA-256, and suffices while its key and tag stay here."""
+    cipher, step = AESGCM(digest("promise key", seed)), 1 << 30
+    starts = range(0, len(offer.data), step)
+    tags = [cipher.encrypt(at.to_bytes(12), b"", offer.data[at : at + step]) for at in starts]
+    return digest("promise", tags, offer.tally)

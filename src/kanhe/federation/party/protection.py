@@ -1,0 +1,51 @@
+"""How a party's gradient is guarded on its way into the sum: by an enclave, or by masks."""
+
+from collections.abc import Callable, Iterable
+from typing import NamedTuple, Protocol, TypeVar
+
+from kanhe._base.text import printable
+from kanhe.federation.party.local_update import Offer
+from kanhe.protocol import messages
+from kanhe.protocol.channel import Channel
+from kanhe.protocol.receipts import Tally
+
+M = TypeVar("M", bound=messages.Message)
+
+
+class Conversation:
+    """A party's connection to the coordinator, which says while it waits what it waits for."""
+
+    def __init__(self, channel: Channel, waiting: Callable[[str], None]) -> None:
+        self.send, self.read_into = channel.send, channel.read_into
+        self._channel, self._waiting = channel, waiting
+
+    def receive(self, *expected: type[M]) -> M:
+        while isinstance(
+            message := self._channel.receive(messages.Waiting, *expected), messages.Waiting
+        ):
+            self._waiting(printable(message.reason))
+        return message  # type: ignore[return-value]
+
+
+class Opened(NamedTuple):
+    update: memoryview
+    tally: Tally
+
+
+class Guard(Protocol):
+    question: type[messages.Message]
+    """What the coordinator may ask between a contribution and its release."""
+
+    def establish(self, conversation: Conversation) -> None:
+        """Agree and check keys. Nothing is sealed before this."""
+
+    def seal(self, offer: Offer) -> tuple[messages.Contribution, Iterable[memoryview]]: ...
+
+    def answer(
+        self, question: messages.Message, offer: Offer, conversation: Conversation
+    ) -> Opened | None:
+        """Returns the round's sums, if answering needed them."""
+
+    def open(
+        self, release: messages.Release, state: bytes, conversation: Conversation
+    ) -> Opened: ...

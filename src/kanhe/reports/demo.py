@@ -1,0 +1,100 @@
+"""The demo: synthetic platforms, each alone and then federated, and a report on the difference."""
+
+import hashlib
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+import msgspec
+
+from kanhe._base.files import write_file
+from kanhe._base.outputs import prepare_output
+from kanhe._base.processes.workers import Workers
+from kanhe._base.progress import Progress, silent
+from kanhe.assessment.assessor import Assessor
+from kanhe.assessment.policy import Policy
+from kanhe.documents.manifest import read_manifest
+from kanhe.evaluation.evaluation import Evaluation, summarise
+from kanhe.evaluation.scoring import score
+from kanhe.federation.coordinator.storage import peek_at_ciphertext
+from kanhe.federation.job.audit import audit
+from kanhe.federation.job.jobfile import load_job
+from kanhe.federation.simulation import COORDINATOR, MODEL_NAME
+from kanhe.model.pretrained import NO_BACKBONE
+from kanhe.reports.demo_report import Contender, CoordinatorView, render
+from kanhe.synth.dataset import DEFAULT_SUBMISSIONS, synthesise
+from kanhe.training.simulate import job_path, simulate
+from kanhe.training.train import train
+
+
+@dataclass(frozen=True)
+class Demo:
+    model: Path
+    report: Path
+    federated: Evaluation
+    alone: dict[str, Evaluation]
+
+
+def demo(
+    out: Path | str = "kanhe-demo",
+    *,
+    submissions: int = DEFAULT_SUBMISSIONS,
+    rounds: int | None = None,
+    seed: int = 0,
+    progress: Progress = silent,
+) -> Demo:
+    model, report = Path(out, "model.kanhe"), Path(out, "report.html")
+    prepare_output(report)
+    data = synthesise(Path(out, "data"), submissions=submissions, seed=seed, progress=progress)
+    with tempfile.TemporaryDirectory() as scratch:
+        ciphertext = b""
+
+        def watch(stage: str, done: int, total: int) -> None:
+            nonlocal ciphertext
+            ciphertext = ciphertext or peek_at_ciphertext(Path(scratch, COORDINATOR))
+            progress(stage, done, total)
+
+        card = simulate(
+            data.parties,
+            out=model,
+            rounds=rounds,
+            backbone=NO_BACKBONE,
+            state=scratch,
+            progress=watch,
+        ).card
+        job = load_job(job_path(model))
+        files = {name: Path(scratch, name, MODEL_NAME).read_bytes() for name in job.names}
+    digests = {name: hashlib.sha256(file).hexdigest() for name, file in files.items()}
+    view = CoordinatorView(job, audit(job, model), ciphertext, digests)
+
+    models = {"Federation": model}
+    models |= {f"{name} alone": Path(out, f"{name}-alone.kanhe") for name in job.names}
+    with Workers(
+        f"{__name__}:_train_alone", count=len(data.parties), seconds=3600, confined=False
+    ) as workers:
+        orders = zip(map(str, data.parties), map(str, [*models.values()][1:]), strict=True)
+        futures = [workers.submit(msgspec.json.encode((*order, rounds))) for order in orders]
+        for done, future in enumerate(futures, 1):
+            progress("Training each party alone", done - 1, len(futures))
+            future.result()
+        progress("Training each party alone", len(futures), len(futures))
+
+    contenders: list[Contender] = []
+    for name, path in models.items():
+        with Assessor(path, policy=Policy(trust_synthetic_model=True)) as assessor:
+            scored = score(
+                str(data.test),
+                read_manifest(data.test),
+                assessor,
+                silent if contenders else progress,
+            )
+        contenders.append(Contender(name, scored, summarise(scored)))
+    write_file(report, render(contenders, card, view, data.parties), private=False)
+    alone = {each.name: each.evaluation for each in contenders[1:]}
+    return Demo(model, report, contenders[0].evaluation, alone)
+
+
+def _train_alone(order: bytes) -> bytes:
+    manifest, out, rounds = msgspec.json.decode(order, type=tuple[str, str, int | None])
+    train(manifest, out=out, rounds=rounds, backbone=NO_BACKBONE)
+    return b""

@@ -1,0 +1,153 @@
+"""What federating gained one platform: its own model against the shared one, on its own data."""
+
+import datetime
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from kanhe._base.errors import InputError
+from kanhe._base.files import write_file
+from kanhe._base.progress import Progress, silent
+from kanhe.evaluation.metrics import Interval, Resamples, interval_of, measures, roc_points
+from kanhe.federation.learner import check_model
+from kanhe.federation.party.trainer import train_alone
+from kanhe.model.calibration import FEWEST_FORGED, Trials, Truth
+from kanhe.model.file import ModelFile
+from kanhe.reports.charts import Chart, curve
+from kanhe.reports.html import render_page
+from kanhe.training.budget import Budget, flagged, spend
+from kanhe.training.calibrate import held_out_trials
+from kanhe.training.config.settings import Settings
+from kanhe.training.data.dataset import Examples
+from kanhe.training.data.fusion_batches import Draw
+from kanhe.training.learners.inference import try_model
+from kanhe.training.learners.initialisation import Source
+from kanhe.training.plans import learner_for, make_plan
+from kanhe.training.train import Listing, check_output, need_genuine, need_lessons, prepare
+
+Verdict = Literal["helped", "unclear", "hurt"]
+_NAMES = {Truth.FORGED: "known forgeries", Truth.PRACTICE: "practice edits"}
+
+
+class Comparison(NamedTuple):
+    """On one sort of forgery. Each pair of figures is alone, then federated."""
+
+    forgeries: str
+    forged: int
+    roc_auc: tuple[float, float]
+    caught: tuple[float, float]
+    """At the review budget."""
+    gain: Interval
+    """In ROC AUC: 95%, from resampling merchants."""
+    chart: Chart
+
+    @property
+    def verdict(self) -> Verdict:
+        return "helped" if self.gain[0] > 0 else "hurt" if self.gain[1] < 0 else "unclear"
+
+
+class Gain(NamedTuple):
+    path: Path
+    comparisons: list[Comparison]
+    """The one that decides comes first."""
+    errors: list[str]
+
+    @property
+    def verdict(self) -> Verdict:
+        return self.comparisons[0].verdict
+
+
+def report(
+    manifest: Path | str,
+    *,
+    model: Path | str,
+    out: Path | str,
+    alone: Path | str | None = None,
+    budget: Budget | None = None,
+    start: Source = None,
+    backbone: Source = None,
+    labels_settled: datetime.date | None = None,
+    progress: Progress = silent,
+) -> Gain:
+    """Write a private HTML page that sets `model` beside one trained on `manifest` alone.
+
+    Unless `alone` names that model, it is trained now, by the job's plan.
+    """
+    shared, listings = ModelFile.load(model), [Listing.read(manifest, labels_settled)]
+    own, budget = ModelFile.load(alone) if alone else None, budget or Budget()
+    check_output(out := Path(out), listings, model, alone, start, for_model=False)
+    (examples,) = prepare(listings, progress, private=bool(shared.card.plan.privacy))
+    draws = held_out_trials(examples, manifest, every_one=False)
+    need_genuine(listings[0], examples)
+    own = own or _train_alone(shared, examples, start, backbone, progress)
+    tried = [(try_model(each, draws, progress), each) for each in (own, shared)]
+    spent = [
+        spend(trials, flagged(trials, draws, each.card.calibration.edit_threshold), budget)
+        for trials, each in tried
+    ]
+    both, reviewed = [trials for trials, _ in tried], [each.reviewed for each in spent]
+    comparisons = [
+        _compare(truth, draws, both, reviewed) for truth in _NAMES if truth in both[0].truth
+    ]
+    comparisons.sort(key=lambda each: each.forged < FEWEST_FORGED)
+    page = render_page(
+        "gain.html",
+        comparisons=comparisons,
+        card=shared.card,
+        budget=budget,
+        by_findings=spent[1].by_findings,
+        genuine=sum(not each.forged for each in examples.held_out),
+        training=len(examples.training),
+        synthetic=examples.synthetic,
+    )
+    write_file(out, page)
+    return Gain(out, comparisons, examples.errors)
+
+
+def _train_alone(
+    shared: ModelFile, examples: Examples, start: Source, backbone: Source, progress: Progress
+) -> ModelFile:
+    plan, settings = shared.card.plan, Settings.of(shared.card.plan)
+    if plan.privacy:  # Alone, a platform needs no noise, nor a plan that is cut to a budget.
+        check_model(learner_for(plan, Examples(), start, backbone).model, plan.model)
+        plan = make_plan(
+            synthetic=examples.synthetic,
+            files=len(examples.training),
+            seed=settings.seed,
+            fusion=settings.fusion,
+            practice=bool(settings.practice),
+            start=start,
+            backbone=backbone,
+        )
+    try:
+        need_lessons(plan, [examples])
+    except InputError as error:
+        raise InputError(f"alone, {error}") from None
+    learner = learner_for(plan, examples, start, backbone)
+    outcome = train_alone(plan, learner, lambda _, *count: progress("Training alone", *count))
+    return ModelFile.parse(learner.export(outcome), "the model trained alone")
+
+
+def _compare(
+    truth: Truth, draws: Sequence[Draw], both: Sequence[Trials], reviewed: Sequence[np.ndarray]
+) -> Comparison:
+    chosen = np.isin(both[0].truth, (truth, Truth.GENUINE))
+    forged, scores = both[0].truth[chosen] == truth, [each.logits[chosen] for each in both]
+    merchants = np.array([each.example.merchant for each in draws])[chosen]
+    resamples = Resamples(merchants, forged)
+    alone, federated = (measures(forged, each, resamples)[:, 0] for each in scores)
+    caught = [float(each[chosen][forged].mean()) for each in reviewed]
+    curves = [
+        curve("Federated", "s0", *roc_points(forged, scores[1])),
+        curve("Alone", "s1", *roc_points(forged, scores[0])),
+    ]
+    return Comparison(
+        _NAMES[truth],
+        int(forged.sum()),
+        (float(alone[0]), float(federated[0])),
+        (caught[0], caught[1]),
+        interval_of((federated - alone)[1:]),
+        Chart(_NAMES[truth].capitalize(), "Genuine submissions flagged", "Caught", curves),
+    )

@@ -1,0 +1,1 @@
+"""Accounts for people, and keys for programs."""

@@ -1,6 +1,0 @@
-from alembic import context
-
-from kanhe.service.schema import METADATA
-
-context.configure(connection=context.config.attributes["connection"], target_metadata=METADATA)
-context.run_migrations()

@@ -1,0 +1,159 @@
+"""Which model is live, which runs in its shadow, and how the two compare."""
+
+import hashlib
+import logging
+from pathlib import Path
+
+import msgspec
+import numpy as np
+import sqlalchemy as sql
+
+from kanhe._base.errors import KanheError
+from kanhe._base.extras import require
+from kanhe._base.files import write_file
+from kanhe._base.paths import private_directory
+from kanhe.model.file import ModelFile
+from kanhe.service.storage.database import lock
+from kanhe.service.storage.records import TO_REVIEW
+from kanhe.service.storage.schema import cases
+from kanhe.service.storage.store import Store, record, set_setting, setting
+
+_log = logging.getLogger(__name__)
+_COMPARED = 50_000
+
+
+class Lineup(msgspec.Struct, frozen=True):
+    """Each is a model's digest. An empty one means the checks alone."""
+
+    live: str = ""
+    shadow: str = ""
+    earlier: tuple[str, ...] = ()
+    given: str = ""
+    """What `kanhe serve --model` last made live."""
+
+
+class Side(msgspec.Struct):
+    reviewed: float
+    """The share of cases that it sends to review or rejects."""
+    caught: int
+    false_alarms: int
+    roc_auc: float | None
+
+
+class Comparison(msgspec.Struct):
+    cases: int
+    same_decision: float
+    forged: int
+    genuine: int
+    live: Side
+    shadow: Side
+
+
+def lineup(store: Store) -> Lineup:
+    with store.database.connect() as connection:
+        return _lineup(connection)
+
+
+def model_path(store: Store, digest: str) -> Path:
+    return store.folder / "models" / f"{digest}.kanhe"
+
+
+def start_with(store: Store, path: Path) -> None:
+    """Make `path` live if it names a new place and a new model. A restart with the same options
+    never changes the live model, whatever has been written to that place since."""
+    ModelFile.load(path)
+    digest, place = _keep(store, path.read_bytes()), str(path.absolute())
+    with store.database.begin() as connection:
+        lock(connection)
+        now, last_place = _lineup(connection), setting(connection, "model path")
+        set_setting(connection, "model path", place)
+        if digest != now.given and (not now.given or last_place not in ("", place)):
+            earlier = (*now.earlier, now.live) if now.live != digest else now.earlier
+            changed = Lineup(digest, "" if now.shadow == digest else now.shadow, earlier, digest)
+            _save(connection, changed, "operator", "promoted", digest)
+        elif digest != now.live:
+            _log.warning(
+                "the model in %s is not the live one, and a restart does not change that. To make "
+                "it live, run `kanhe admin model shadow` with it, then `kanhe admin model promote`",
+                path,
+            )
+
+
+def shadow(store: Store, data: bytes | None, actor: str) -> None:
+    """Run a model beside the live one, or with None stop doing so."""
+    digest = "" if data is None else _keep(store, data)
+    with store.database.begin() as connection:
+        lock(connection)
+        changed = msgspec.structs.replace(_lineup(connection), shadow=digest)
+        _save(connection, changed, actor, "shadowed" if digest else "stopped the shadow", digest)
+
+
+def promote(store: Store, actor: str) -> None:
+    with store.database.begin() as connection:
+        lock(connection)
+        if not (now := _lineup(connection)).shadow:
+            raise KanheError("no model is in shadow")
+        changed = Lineup(now.shadow, "", (*now.earlier, now.live), now.given)
+        _save(connection, changed, actor, "promoted", now.shadow)
+
+
+def roll_back(store: Store, actor: str) -> None:
+    with store.database.begin() as connection:
+        lock(connection)
+        if not (now := _lineup(connection)).earlier:
+            raise KanheError("there is no earlier model to go back to")
+        changed = Lineup(now.earlier[-1], now.shadow, now.earlier[:-1], now.given)
+        _save(connection, changed, actor, "rolled back", changed.live)
+
+
+def compare(store: Store, digest: str) -> Comparison | None:
+    """On the latest cases that the shadow model has seen."""
+    c = cases.c
+    query = sql.select(c.verdict, c.decision, c.risk, c.shadow_decision, c.shadow_risk)
+    rows = store.rows(query.where(c.shadow_model == digest).order_by(c.id.desc()).limit(_COMPARED))
+    if not rows:
+        return None
+    verdicts, *columns = (np.array(each) for each in zip(*rows, strict=True))
+    forged, genuine = verdicts == "forged", verdicts == "genuine"
+
+    def side(decisions: np.ndarray, risks: np.ndarray) -> Side:
+        flagged, risks = np.isin(decisions, TO_REVIEW), risks.astype(float)
+        known, roc_auc = (forged | genuine) & ~np.isnan(risks), None
+        if (known & forged).any() and (known & genuine).any():
+            from sklearn.metrics import roc_auc_score
+
+            roc_auc = float(roc_auc_score(forged[known], risks[known]))
+        return Side(
+            float(flagged.mean()), int(flagged[forged].sum()), int(flagged[genuine].sum()), roc_auc
+        )
+
+    same = float(np.mean(columns[0] == columns[2]))
+    return Comparison(
+        len(rows),
+        same,
+        int(forged.sum()),
+        int(genuine.sum()),
+        side(*columns[:2]),
+        side(*columns[2:]),
+    )
+
+
+def _keep(store: Store, data: bytes) -> str:
+    """Only a model that loads is kept."""
+    require("model")
+    from kanhe.model.scorer import load_network
+
+    load_network(ModelFile.parse(data, "the model file"))
+    path = model_path(store, digest := hashlib.sha256(data).hexdigest())
+    private_directory(path.parent)
+    write_file(path, data)
+    return digest
+
+
+def _lineup(connection: sql.Connection) -> Lineup:
+    return msgspec.json.decode(setting(connection, "models") or "{}", type=Lineup)
+
+
+def _save(connection: sql.Connection, new: Lineup, actor: str, action: str, digest: str) -> None:
+    set_setting(connection, "models", msgspec.json.encode(new).decode())
+    record(connection, actor, action, digest)

@@ -1,0 +1,1 @@
+"""Background work: assessing queued cases, and sending webhooks."""

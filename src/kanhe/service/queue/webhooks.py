@@ -1,0 +1,90 @@
+"""Signed notices to the one address that the operator set, as standardwebhooks.com specifies."""
+
+import base64
+import hmac
+import logging
+import secrets
+import ssl
+import time
+from urllib.parse import urlsplit
+
+import httpx
+import msgspec
+import sqlalchemy as sql
+
+from kanhe._base.addresses import is_loopback
+from kanhe._base.errors import UsageError
+from kanhe.service.storage.cases import find
+from kanhe.service.storage.schema import cases, deliveries
+from kanhe.service.storage.store import Row, Store
+
+_log = logging.getLogger(__name__)
+_TIMEOUT, _LONGEST_PAUSE, _ATTEMPTS = 10, 3600, 84  # About three days.
+
+
+def announce(connection: sql.Connection, case_id: int, event: str) -> None:
+    """In the transaction that makes it true, so that no notice is lost."""
+    notice = {"id": secrets.token_hex(16), "case_id": case_id, "event": event}
+    connection.execute(deliveries.insert().values(attempts=0, due=time.time(), **notice))
+
+
+def secret(store: Store) -> str:
+    return f"whsec_{base64.b64encode(store.keys.webhook_key).decode()}"
+
+
+class Sender:
+    def __init__(self, store: Store, url: str) -> None:
+        parts = urlsplit(url)
+        if not parts.hostname or not (
+            parts.scheme == "https" or (parts.scheme == "http" and is_loopback(parts.hostname))
+        ):
+            raise UsageError("the webhook must be an https:// address, or http:// on this machine")
+        self._store, self._url = store, url
+        self._client = httpx.Client(
+            timeout=_TIMEOUT, trust_env=False, verify=ssl.create_default_context()
+        )
+
+    def send_due(self) -> None:
+        d = deliveries.c
+        for notice in self._store.rows(
+            deliveries.select().where(d.due <= time.time()).order_by(d.due).limit(100)
+        ):
+            this = (d.id == notice.id) & (d.attempts == notice.attempts)
+            held = (
+                deliveries.update()
+                .where(this)
+                .values(attempts=d.attempts + 1, due=time.time() + 2 * _TIMEOUT)
+            )
+            if not self._store.rows(held.returning(d.id)):
+                continue  # Another process has it.
+            if (failure := self._send(notice)) and notice.attempts + 1 < _ATTEMPTS:
+                _log.warning("the webhook failed, and will be tried again: %s", failure)
+                again = time.time() + min(_LONGEST_PAUSE, 2**notice.attempts)
+                self._store.rows(deliveries.update().where(d.id == notice.id).values(due=again))
+            else:
+                if failure:
+                    _log.error("gave up on the webhook %s: %s", notice.id, failure)
+                self._store.rows(deliveries.delete().where(d.id == notice.id))
+
+    def _send(self, notice: Row) -> str | None:
+        if not (case := find(self._store, cases.c.id == notice.case_id)):
+            return None
+        row, now = case.row, str(int(time.time()))
+        submission = case.request.submission if case.readable else None
+        data = {"id": case.token, "submission": submission, "decision": row.decision}
+        data |= {"risk": row.risk, "verdict": row.verdict}
+        body = msgspec.json.encode({"type": notice.event, "data": data})
+        signed = hmac.digest(
+            self._store.keys.webhook_key, f"{notice.id}.{now}.".encode() + body, "sha256"
+        )
+        headers = {
+            "content-type": "application/json",
+            "webhook-id": notice.id,
+            "webhook-timestamp": now,
+            "webhook-signature": f"v1,{base64.b64encode(signed).decode()}",
+        }
+        try:
+            with self._client.stream("POST", self._url, content=body, headers=headers) as response:
+                return None if response.is_success else f"status {response.status_code}"
+        except httpx.HTTPError as error:
+            return type(error).__name__

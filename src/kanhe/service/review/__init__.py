@@ -1,0 +1,1 @@
+"""What reviewers see, and the export of their verdicts."""

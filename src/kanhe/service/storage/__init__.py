@@ -1,0 +1,1 @@
+"""The database, the keys and the files. No other package writes SQL."""

@@ -1,0 +1,171 @@
+"""A stored case: taking one in, and opening it again."""
+
+import contextlib
+import secrets
+import time
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+import sqlalchemy as sql
+
+from kanhe._base.errors import KanheError
+from kanhe._base.files import sync_directory, write_file
+from kanhe._base.formats import decode_stored
+from kanhe._base.paths import private_directory
+from kanhe._base.seal import Seal, new_key
+from kanhe.service.storage.database import lock
+from kanhe.service.storage.outages import CANNOT_WRITE, StoreUnavailable
+from kanhe.service.storage.records import Request, Result, Verdict
+from kanhe.service.storage.schema import cases
+from kanhe.service.storage.store import Row, Store, record
+
+T = TypeVar("T")
+
+
+class KeyReused(KanheError):
+    """The idempotency key belongs to another request."""
+
+
+class UnreadableCase(KanheError):
+    """It is damaged, or is sealed under a key that the key file does not hold."""
+
+
+class StoredCase:
+    def __init__(self, store: Store, row: Row) -> None:
+        self._store, self.row, self.id, self.token = store, row, row.id, row.token
+
+    @cached_property
+    def readable(self) -> bool:
+        """Whatever works on many cases asks this, so that one cannot stop the rest."""
+        with contextlib.suppress(UnreadableCase):
+            return bool(self.request) | bool(self.result) | bool(self.verdict)
+        return False
+
+    @cached_property
+    def seal(self) -> Seal:
+        row = self.row
+        with self._opening():
+            return Seal(self._store.keys.master(row.key_id).open(row.wrapped_key, self.token))
+
+    @cached_property
+    def request(self) -> Request:
+        return self._opened(self.row.sealed_request, Request)
+
+    @cached_property
+    def result(self) -> Result | None:
+        return self._opened(self.row.sealed_result, Result) if self.row.sealed_result else None
+
+    @cached_property
+    def verdict(self) -> Verdict | None:
+        return self._opened(self.row.sealed_verdict, Verdict) if self.row.sealed_verdict else None
+
+    def sealed(self, part: Result | Verdict) -> bytes:
+        return _sealed(self.seal, part)
+
+    def file(self, number: int) -> bytes:
+        seal, path = self.seal, file_path(self._store, self.token, number)
+        with self._opening():
+            return seal.open(path.read_bytes(), str(number))
+
+    def _opened(self, sealed: bytes, kind: type[T]) -> T:
+        seal = self.seal
+        with self._opening():
+            return decode_stored(seal.open(sealed, kind.__name__), kind, "it")
+
+    @contextlib.contextmanager
+    def _opening(self) -> Iterator[None]:
+        try:
+            yield
+        except (KanheError, FileNotFoundError) as error:
+            cause = error if isinstance(error, KanheError) else "one of its files is missing"
+            raise UnreadableCase(f"the case {self.token} cannot be opened: {cause}") from None
+
+
+def find(store: Store, *conditions: sql.ColumnElement[bool]) -> StoredCase | None:
+    row = store.row(cases.select().where(*conditions))
+    return None if row is None else StoredCase(store, row)
+
+
+def file_path(store: Store, token: str, number: int | str) -> Path:
+    return store.files / token[:2] / f"{token}.{number}"
+
+
+def accept(
+    store: Store, request: Request, contents: Sequence[bytes], actor: str, idempotency: str | None
+) -> StoredCase:
+    """When this returns, the case is on disk. A repeat gives the case that it first made."""
+    # A retry may come the next day, so the date is not part of what must be the same.
+    facts = (request.files, request.submission, request.merchant, request.declared)
+    fingerprint = store.keys.hash("request", msgspec.json.encode(facts).decode())
+    repeat = None
+    if idempotency:
+        repeat = store.keys.for_caller(actor, store.keys.hash("idempotency", idempotency))
+    case = find(store, cases.c.idempotency == repeat) if repeat else None
+    case = case or _insert(store, request, contents, actor, repeat, fingerprint)
+    if case.row.fingerprint != fingerprint:
+        raise KeyReused("this Idempotency-Key was used for other files or values")
+    return case
+
+
+def _insert(
+    store: Store,
+    request: Request,
+    contents: Sequence[bytes],
+    actor: str,
+    repeat: bytes | None,
+    fingerprint: bytes,
+) -> StoredCase:
+    """The new case, or that of a twin request which came first."""
+    token, seal, now = secrets.token_hex(16), Seal(new_key()), time.time()
+    paths = [file_path(store, token, number) for number in range(len(contents))]
+    with contextlib.ExitStack() as undo:
+        undo.callback(_remove, paths)
+        _write_files(store, paths, [seal.close(data, str(n)) for n, data in enumerate(contents)])
+        with store.database.begin() as connection:
+            lock(connection)  # Against a twin request, and a rotation.
+            twin = cases.select().where(cases.c.idempotency == repeat)
+            if repeat and (row := connection.execute(twin).first()):
+                return StoredCase(store, row)
+            key_id, master = store.newest_master(connection)
+            new = cases.insert().values(
+                token=token,
+                created=now,
+                due=now,
+                key_id=key_id,
+                wrapped_key=master.close(seal.key, token),
+                sealed_request=_sealed(seal, request),
+                merchant=store.keys.merchant_hash(request.merchant) if request.merchant else None,
+                idempotency=repeat,
+                fingerprint=fingerprint,
+                caller=actor,
+            )
+            row = connection.execute(new.returning(cases)).one()
+            record(connection, actor, "submitted", token)
+            undo.pop_all()  # A commit that seems to fail may have gone through.
+    return StoredCase(store, row)
+
+
+def _write_files(store: Store, paths: Sequence[Path], contents: Sequence[bytes]) -> None:
+    store.check_space(size := sum(map(len, contents)))
+    try:
+        if not (shard := paths[0].parent).exists():
+            for parent in private_directory(shard).parents[:2]:
+                sync_directory(parent)
+        for path, data in zip(paths, contents, strict=True):
+            write_file(path, data)
+    except (KanheError, OSError) as error:
+        store.check_space(size)
+        raise StoreUnavailable(CANNOT_WRITE, str(error)) from None
+
+
+def _remove(paths: Sequence[Path]) -> None:
+    for path in paths:
+        with contextlib.suppress(OSError):
+            path.unlink()
+
+
+def _sealed(seal: Seal, part: Request | Result | Verdict) -> bytes:
+    return seal.close(msgspec.json.encode(part), type(part).__name__)

@@ -1,0 +1,1 @@
+"""The service's queries, in one module for each subject."""

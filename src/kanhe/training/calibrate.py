@@ -1,0 +1,84 @@
+"""Fitting a shared model to one platform: its base rate, and its review budget."""
+
+import datetime
+import logging
+import math
+from pathlib import Path
+
+import numpy as np
+from msgspec.structs import replace
+
+from kanhe._base.errors import InputError
+from kanhe._base.outputs import write_model
+from kanhe._base.progress import Progress, silent
+from kanhe.model import calibration
+from kanhe.model.calibration import Truth
+from kanhe.model.file import ModelFile
+from kanhe.training.budget import Budget, flagged, spend
+from kanhe.training.config.settings import Settings
+from kanhe.training.data.dataset import Examples
+from kanhe.training.data.fusion_batches import Batches, Draw
+from kanhe.training.learners.inference import try_model
+from kanhe.training.train import Listing, Trained, check_output, prepare
+
+_log = logging.getLogger(__name__)
+_FEWEST_REVIEWED = 5
+
+
+def calibrate(
+    manifest: Path | str,
+    *,
+    model: Path | str,
+    out: Path | str,
+    base_rate: float,
+    review_budget: float,
+    unseen: bool = False,
+    labels_settled: datetime.date | None = None,
+    progress: Progress = silent,
+) -> Trained:
+    """Write a copy of `model` with this platform's own risks and thresholds. Nothing is sent.
+
+    It uses what training held out of `manifest`, or all of it if it is `unseen`.
+    """
+    budget, shared = Budget(base_rate, review_budget), ModelFile.load(model)
+    listings, card = [Listing.read(manifest, labels_settled)], shared.card
+    check_output(out := Path(out), listings, model)
+    (examples,) = prepare(
+        listings, progress, private=bool(card.plan.privacy) and not unseen, hold_out_all=unseen
+    )
+    draws = held_out_trials(examples, manifest, every_one=True)
+    trials = try_model(shared, draws, progress)
+    fitted = calibration.fit(calibration.histograms(trials), base_rate)
+    if card.calibration.edit_threshold is None or fitted.genuine < card.calibration.genuine:
+        # The federation's threshold rests on more documents.
+        fitted = replace(fitted, edit_threshold=card.calibration.edit_threshold)
+    spending = spend(trials, flagged(trials, draws, fitted.edit_threshold), budget)
+    if spending.by_findings > review_budget:
+        _log.warning(
+            "warning: findings alone send %.1f%% to review, which is over the budget",
+            100 * spending.by_findings,
+        )
+    if fitted.genuine * review_budget < _FEWEST_REVIEWED:
+        _log.warning(
+            "warning: %d genuine submissions set the threshold only roughly; this budget needs %d",
+            *(fitted.genuine, math.ceil(_FEWEST_REVIEWED / review_budget)),
+        )
+    threshold = round(float(fitted.risk(np.array(spending.threshold))), 6)
+    card = replace(
+        card,
+        calibration=replace(fitted, review_budget=review_budget, review_threshold=threshold),
+        calibrated_from=card.calibrated_from or shared.digest,
+    )
+    write_model(out, ModelFile(card, shared.tensors).to_bytes())
+    return Trained(out, card, examples.errors)
+
+
+def held_out_trials(examples: Examples, manifest: Path | str, *, every_one: bool) -> list[Draw]:
+    draws = Batches(examples.held_out, Settings()).trials(every_one=every_one)
+    truths = {each.truth for each in draws}
+    if Truth.GENUINE not in truths or len(truths) < 2:
+        raise InputError(
+            f"{manifest} has no genuine submissions with text among those held out of training; "
+            "nothing is held out of fewer than 20"
+        )
+    return draws

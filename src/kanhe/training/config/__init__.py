@@ -1,0 +1,1 @@
+"""The model's settings and their defaults."""

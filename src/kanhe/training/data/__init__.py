@@ -1,0 +1,1 @@
+"""Labelled examples, and the batches that are drawn from them."""

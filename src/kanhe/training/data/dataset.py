@@ -1,0 +1,182 @@
+"""A platform's labelled examples. Pictures stay in the cache until a step needs them."""
+
+import datetime
+import hashlib
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+
+from kanhe._base.errors import InputError, KanheError
+from kanhe._base.progress import Progress, silent
+from kanhe.documents.findings import RULES
+from kanhe.documents.submission import Submission
+from kanhe.documents.transcript import Transcript
+from kanhe.features.arrays import unpack
+from kanhe.features.pipeline.cache import Cache, feature_cache, reading_cache
+from kanhe.features.pipeline.extractor import Analysis, Case, Examiner, Item
+from kanhe.features.practice.originals import Original
+from kanhe.features.text import text_features
+from kanhe.training.data.leakage import metadata_of
+from kanhe.training.data.splitting import Kin, held_out, kin_of
+
+T = TypeVar("T")
+ORIGINALS = Analysis("originals", "original", needs_cache=True)
+
+
+class Stored(NamedTuple):
+    """One document."""
+
+    key: str
+    place: int
+    kind: str
+    has_text: bool
+    look: np.ndarray
+    text: np.ndarray
+    structured: np.ndarray
+    as_of: datetime.date
+
+    def transcript(self) -> Transcript:
+        return self._load(reading_cache(), list[Transcript])[self.place]
+
+    def original(self) -> Original:
+        return unpack(self._load(feature_cache(ORIGINALS.name), list[bytes])[self.place], Original)
+
+    def _load(self, cache: Cache, kind: type[T]) -> T:
+        if (packed := cache.get(self.key)) is None:
+            raise KanheError("the cache changed during training; run the same command again")
+        return unpack(packed, kind)
+
+
+class Example(NamedTuple):
+    documents: tuple[Stored, ...]
+    forged: bool
+    """Whether any of them is."""
+    merchant: str
+    flagged: bool = False
+    """Whether the checks alone send its submission to review."""
+
+
+@dataclass
+class Examples:
+    training: list[Example] = field(default_factory=list)
+    held_out: list[Example] = field(default_factory=list)
+    """Whole submissions, from merchants that are not trained on."""
+    metadata: list[tuple[bool, np.ndarray]] = field(default_factory=list)
+    """For each labelled submission, its label and what its files say about themselves."""
+    synthetic: bool = False
+    errors: list[str] = field(default_factory=list)
+
+    def files(self) -> frozenset[str]:
+        """Their content keys."""
+        examples = (*self.training, *self.held_out)
+        return frozenset(each.key for example in examples for each in example.documents)
+
+    def fingerprint(self) -> bytes:
+        summary = hashlib.sha256(bytes([self.synthetic]))
+        for part in (self.training, self.held_out):
+            for example in part:
+                summary.update(
+                    bytes([example.forged, part is self.training]) + example.merchant.encode()
+                )
+                for each in example.documents:
+                    summary.update(f"{each.key}/{each.place}".encode() + each.structured.tobytes())
+        return summary.digest()
+
+
+class _Entry(NamedTuple):
+    kin: Kin
+    parts: list[Example]
+    whole: Example | None
+
+
+def labelled(submissions: Sequence[Submission], settled: datetime.date | None) -> list[Submission]:
+    """Fraud comes to light late, so a 0 after the day `settled` cannot be believed. The forged
+    rows after it go too: by themselves, they would make recent submissions look all forged."""
+    return [
+        each
+        for each in submissions
+        if each.error or each.label is not None or any(u.label is not None for u in each.uploads)
+        if not (settled and each.submitted_at and each.submitted_at > settled)
+    ]
+
+
+def gather_examples(
+    manifest: Path,
+    submissions: Sequence[Submission],
+    examiner: Examiner,
+    progress: Progress = silent,
+    *,
+    private: bool = False,
+    hold_out_all: bool = False,
+) -> Examples:
+    """`examiner` must make `ORIGINALS`."""
+    if private and (
+        nameless := next((s for s in submissions if not (s.merchant or s.error)), None)
+    ):
+        raise InputError(
+            f"{manifest}: differential privacy needs a merchant, and {nameless.id} has none"
+        )
+    examples, entries = Examples(), []
+    for done, case in enumerate(examiner.cases(submissions), 1):
+        progress(f"Reading {manifest}", done, len(submissions))
+        if case.error:
+            examples.errors.append(f"{manifest}: {case.submission.id}: {case.error}")
+            continue
+        examples.synthetic |= case.submission.synthetic
+        entries.append(_entry(case))
+        if (label := case.submission.label) is not None:
+            examples.metadata.append((label, metadata_of(case)))
+    apart = held_out([each.kin for each in entries], private=private)
+    for entry, is_apart in zip(entries, apart, strict=True):
+        if is_apart or hold_out_all:
+            examples.held_out += filter(None, [entry.whole])
+        else:
+            examples.training += entry.parts
+    if not (examples.held_out if hold_out_all else examples.training):
+        cause = examples.errors[0] if examples.errors else "no row to train on has a label"
+        raise InputError(f"the manifest {manifest} has no usable rows ({cause})")
+    return examples
+
+
+def _entry(case: Case) -> _Entry:
+    submission, originals = case.submission, [unpack(i.analysis, Original) for i in case.items]
+    documents = [
+        _stored(item, original, row, case.as_of)
+        for item, original, row in zip(case.items, originals, case.structured, strict=True)
+    ]
+    merchant = submission.merchant or submission.id
+    signs = [*case.checks.signs, *(sign for each in case.checks.by_document for sign in each)]
+    flagged = any(RULES[sign.code].effect == "review" for sign in signs)
+    whole = Example(tuple(documents), bool(submission.label), merchant, flagged)
+    return _Entry(
+        kin_of(case),
+        list(_parts(case, documents, merchant)),
+        None if submission.label is None else whole,
+    )
+
+
+def _stored(item: Item, original: Original, row: np.ndarray, as_of: datetime.date) -> Stored:
+    kind, text = item.transcript.document.kind, text_features(item.transcript)
+    return Stored(
+        item.key, item.place, kind, bool(original.segments), original.look.copy(), text, row, as_of
+    )
+
+
+def _parts(case: Case, documents: Sequence[Stored], merchant: str) -> Iterator[Example]:
+    """A genuine label holds for each document; a forged one, for at least one that it covers."""
+    unknown: list[Stored] = []
+    for upload in case.submission.uploads:
+        own = [
+            each for each, item in zip(documents, case.items, strict=True) if item.upload == upload
+        ]
+        if upload.label:
+            yield Example(tuple(own), True, merchant)
+        elif upload.label is False or case.submission.label is False:
+            yield from (Example((each,), False, merchant) for each in own)
+        else:
+            unknown += own
+    if case.submission.label and not any(upload.label for upload in case.submission.uploads):
+        yield Example(tuple(unknown), True, merchant)

@@ -1,0 +1,119 @@
+"""Which variants the fusion learns from at each step, and which it is tried on."""
+
+import functools
+import math
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+
+from kanhe.model.calibration import Truth
+from kanhe.training.config.settings import Settings
+from kanhe.training.data.dataset import Example
+from kanhe.training.data.detector_batches import Stock, number_of, with_text
+from kanhe.training.data.variants import Treatment, Variant
+
+_EDITED_COPIES = 2
+_ENOUGH_EDITS, _MOST_COPIES = 120, 4
+_FORGERY_RESTS = 4  # Steps. A few known forgeries in every batch would be learned by heart.
+_MOST_TRIED = 500
+
+
+class Draw(NamedTuple):
+    variants: tuple[Variant, ...]
+    truth: Truth
+    example: Example
+    weight: float = 1.0
+
+
+class Batches:
+    """Half of each is forged, however rare that label is. Calibration puts the true rate back."""
+
+    def __init__(self, examples: Sequence[Example], settings: Settings) -> None:
+        self._settings, self._stock = settings, Stock(examples)
+        self._genuine, self._forged = ([e for e in examples if e.forged == each] for each in (0, 1))
+        self._editable = [each for each in self._genuine if settings.practice and with_text(each)]
+        # Each costs a pass through the detector, and the fusion has little to learn from them.
+        enough = _ENOUGH_EDITS // (3 if settings.synthetic else 1)
+        self._editable = self._editable[:: math.ceil(len(self._editable) / enough) or 1]
+        self._copies = min(_MOST_COPIES, math.ceil(enough / max(1, len(self._editable))))
+
+    def at(self, step: int) -> list[Draw]:
+        size = min(self._settings.batch_size, 2 * (len(self._genuine) + len(self._forged)))
+        most = size * 3 // 8 if self._editable else size // 2
+        forged = min(most, math.ceil(len(self._forged) / _FORGERY_RESTS))
+        edited = size // 2 - forged if self._editable else 0
+        chance = np.random.default_rng([self._settings.seed, step])
+        # Known forgeries are set against genuine documents as they are. Practice edits are set
+        # against unedited copies, and both go in disguise: which document was edited means nothing,
+        # and the fusion would learn it by heart.
+        as_they_are = [
+            self._draw(each, Treatment.NONE)
+            for examples, count in (
+                (self._genuine, size - forged - 2 * edited),
+                (self._forged, forged),
+            )
+            for each, _ in self._turns(examples, count, step)
+        ]
+        return as_they_are + [
+            self._disguised(self._draw(each, treatment, copy % self._copies), chance)
+            for each, copy in self._turns(self._editable, edited, step)
+            for treatment in (Treatment.UPLOADED, Treatment.EDITED)
+        ]
+
+    def trials(self, *, every_one: bool = False) -> list[Draw]:
+        """Each genuine example as it is, uploaded again and edited, and each known forgery."""
+        step = 1 if every_one else math.ceil(len(self._genuine) / _MOST_TRIED) or 1
+        tried = self._genuine[::step]
+        weight = len(self._genuine) / max(1, len(tried))
+        return [
+            *(self._draw(each, Treatment.NONE) for each in self._forged),
+            *(
+                self._draw(each, treatment, 1)._replace(weight=weight / 2)
+                for each in tried
+                for treatment in (Treatment.NONE, Treatment.UPLOADED)
+            ),
+            *(
+                self._draw(each, Treatment.EDITED, copy)._replace(weight=weight / _EDITED_COPIES)
+                for each in tried
+                if self._settings.practice and with_text(each)
+                for copy in range(_EDITED_COPIES)
+            ),
+        ]
+
+    def _turns(
+        self, examples: list[Example], count: int, step: int
+    ) -> Iterator[tuple[Example, int]]:
+        """Each pass takes every example once, in an order of its own. With the pass's number."""
+        for turn in range(step * count, (step + 1) * count) if examples else ():
+            epoch, place = divmod(turn, len(examples))
+            yield examples[_order(self._settings.seed, epoch, len(examples))[place]], epoch
+
+    def _disguised(self, draw: Draw, chance: Generator) -> Draw:
+        variants = (
+            each._replace(varied=True, guise=self._stock.donor_for(each.document, chance))
+            for each in draw.variants
+        )
+        return draw._replace(variants=tuple(variants))
+
+    def _draw(self, example: Example, treatment: Treatment, copy: int = 0) -> Draw:
+        edited = treatment == Treatment.EDITED
+        truth = Truth.PRACTICE if edited else Truth(example.forged)
+        return Draw(tuple(self._variants(example, treatment, copy)), truth, example)
+
+    def _variants(self, example: Example, treatment: Treatment, copy: int) -> Iterator[Variant]:
+        """Of a submission's documents, only one is edited."""
+        for document in example.documents:
+            if treatment != Treatment.EDITED:
+                yield Variant(document, treatment, copy)
+            elif document is (editable := with_text(example))[copy % len(editable)]:
+                chance = np.random.default_rng([number_of(document), copy])
+                yield Variant(document, treatment, copy, self._stock.donor_for(document, chance))
+            else:
+                yield Variant(document, Treatment.UPLOADED)
+
+
+@functools.lru_cache(8)
+def _order(seed: int, epoch: int, count: int) -> np.ndarray:
+    return np.argsort(np.random.PCG64([seed, epoch]).random_raw(count))

@@ -1,0 +1,109 @@
+"""The second stage's inputs: documents as they are, uploaded again, or with one practice edit."""
+
+import datetime
+import enum
+import functools
+from typing import NamedTuple
+
+import numpy as np
+
+from kanhe.documents.checks.submission import Checks
+from kanhe.documents.submission import Declared
+from kanhe.documents.transcript import Transcript
+from kanhe.features.arrays import pack, unpack
+from kanhe.features.pipeline.cache import content_key, feature_cache
+from kanhe.features.practice.samples import exercise
+from kanhe.features.practice.transcript_edits import changed
+from kanhe.features.structured import structured_features
+from kanhe.features.text import text_features
+from kanhe.features.visual.detector_input import MOST_COLUMNS, traces_of
+from kanhe.model.detections import SCORES, visual_features
+from kanhe.model.detector import EditDetector
+from kanhe.model.devices import use_one_core
+from kanhe.model.inputs import Features
+from kanhe.training.data.dataset import Stored
+from kanhe.training.data.detector_batches import number_of
+
+
+class Treatment(enum.IntEnum):
+    NONE = 0
+    UPLOADED = 1
+    EDITED = 2
+
+
+class Variant(NamedTuple):
+    document: Stored
+    treatment: Treatment = Treatment.NONE
+    copy: int = 0
+    """Which of several that had the same treatment."""
+    donor: Stored | None = None
+    varied: bool = False
+    """Whether it is first made to look like another picture, which the detector has not seen."""
+    guise: Stored | None = None
+    """Another document, which lends it all that no edit changes."""
+
+
+class Variants:
+    """The detector no longer changes, so each variant passes through it once. Only the few figures
+    that come out are cached, never the edited page."""
+
+    def __init__(self, detector: EditDetector, digest: str) -> None:
+        self._detector = detector
+        self._cache = feature_cache(f"variants-{digest}")
+
+    def features(self, variant: Variant) -> Features:
+        visual, text, structured = self._own_features(variant)
+        if not (guise := variant.guise):
+            return visual, text, structured
+        return (
+            np.concatenate([visual[:SCORES], guise.look]),
+            np.where(text == variant.document.text, guise.text, text),
+            np.where(structured == variant.document.structured, guise.structured, structured),
+        )
+
+    def _own_features(self, variant: Variant) -> Features:
+        document, treatment, copy, donor, varied, _ = variant
+        facts = (
+            document.place,
+            treatment,
+            copy,
+            varied,
+            donor and (donor.key, donor.place, document.as_of),
+        )
+        part = content_key(pack(facts))[:16]
+        if (packed := self._cache.get(document.key, part)) is None:
+            self._cache.put(document.key, packed := pack(self._work_out(variant)), part)
+        visual, text, raised = _unpacked(packed)
+        return visual, text, np.maximum(document.structured, raised)
+
+    def _work_out(self, variant: Variant) -> Features:
+        use_one_core()
+        document, treatment, copy, donor, varied, _ = variant
+        original, transcript = document.original(), document.transcript()
+        traces, raised = None, np.zeros_like(document.structured)
+        if document.has_text and treatment == Treatment.NONE:
+            traces = traces_of(original.close_up())[0]
+        elif document.has_text:
+            chance = np.random.default_rng([number_of(document), treatment, copy, varied])
+            page, edits = original.close_up(), int(treatment == Treatment.EDITED)
+            other = donor.original().close_up() if donor else page
+            made = exercise(page, other, chance, edits=edits, columns=MOST_COLUMNS, vary=varied)
+            traces = made.traces
+            if made.changes:
+                before = _checked(transcript, document.as_of)
+                transcript = changed(transcript, made.changes, chance)
+                raised = (after := _checked(transcript, document.as_of)) * (after > before)
+        visual = visual_features(original.look, traces, self._detector.logits(traces))
+        return visual, text_features(transcript), raised
+
+
+def _checked(transcript: Transcript, as_of: datetime.date) -> np.ndarray:
+    """The structured features of the document by itself."""
+    documents = [transcript.document]
+    checks = Checks(documents, Declared(), as_of)
+    return np.asarray(structured_features(documents, [transcript.origin], checks)[0])
+
+
+@functools.lru_cache(4096)
+def _unpacked(packed: bytes) -> Features:
+    return unpack(packed, tuple[np.ndarray, np.ndarray, np.ndarray])

@@ -1,0 +1,89 @@
+"""One platform as a party to a job between companies."""
+
+import datetime
+import logging
+from pathlib import Path
+
+from kanhe._base.errors import InputError
+from kanhe._base.progress import Progress, silent
+from kanhe.attestation.verification import check_product
+from kanhe.federation.job.identity import Identity
+from kanhe.federation.learner import check_model
+from kanhe.federation.party.client import party_name, run_party
+from kanhe.model.file import ModelFile
+from kanhe.protocol.job import Job
+from kanhe.training.config.settings import Settings
+from kanhe.training.data.dataset import Examples
+from kanhe.training.learners.initialisation import Source
+from kanhe.training.learners.risk_learner import RiskLearner
+from kanhe.training.plans import learner_for
+from kanhe.training.train import Listing, Trained, check_output, need_genuine, prepare
+
+_log = logging.getLogger(__name__)
+
+
+def join(
+    job: Job,
+    manifest: Path | str,
+    *,
+    identity: Identity,
+    out: Path | str,
+    start: Source = None,
+    backbone: Source = None,
+    labels_settled: datetime.date | None = None,
+    state: Path | str | None = None,
+    address: str | None = None,
+    proxy: str | None = None,
+    scheduler: str | None = None,
+    progress: Progress = silent,
+) -> Trained:
+    """Take part in `job` with one platform's data. Calling this approves the job."""
+    party_name(job, identity)
+    learner, examples = check_for(
+        job, Listing.read(manifest, labels_settled), Path(out), start, backbone, scheduler, progress
+    )
+    run_party(
+        job,
+        identity,
+        learner,
+        out=out,
+        state=state,
+        address=address,
+        proxy=proxy,
+        progress=progress,
+    )
+    return Trained(Path(out), ModelFile.load(out).card, examples.errors)
+
+
+def check_for(
+    job: Job,
+    listing: Listing,
+    out: Path,
+    start: Source,
+    backbone: Source,
+    scheduler: str | None,
+    progress: Progress,
+) -> tuple[RiskLearner, Examples]:
+    """Find this party's own problems before it connects, so that nobody waits on them."""
+    check_output(out, [listing], start)
+    check_product(job.protection, job.hardware)
+    settings = Settings.of(job.plan)
+    check_model(learner_for(job.plan, Examples(), start, backbone).model, job.plan.model)
+    (examples,) = prepare([listing], progress, scheduler, private=bool(job.plan.privacy))
+    if job.plan.privacy and examples.synthetic and not settings.synthetic:
+        raise InputError(
+            "this data is synthetic, and the job's model settings lack `synthetic = 1`"
+        )
+    need_genuine(listing, examples)
+    forged = sum(each.forged for each in examples.training)
+    _log.info(
+        "%d training examples, %d of them forged; %d submissions held out; %d left out",
+        *(len(examples.training), forged, len(examples.held_out), len(examples.errors)),
+    )
+    if not examples.held_out:
+        _log.warning(
+            "warning: none of your submissions is held out, as that takes 20 or more from several "
+            "merchants. You will get no report and cannot calibrate on them. If no other party "
+            "holds any out, the model will have no calibration and will raise no edit findings"
+        )
+    return learner_for(job.plan, examples, start, backbone), examples

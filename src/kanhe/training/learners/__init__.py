@@ -1,0 +1,1 @@
+"""The network as the federation sees it: losses, gradients and predictions."""

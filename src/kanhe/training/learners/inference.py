@@ -1,0 +1,53 @@
+"""Running the fusion on drawn variants."""
+
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from kanhe._base.progress import Progress, silent
+from kanhe.model.calibration import Trials
+from kanhe.model.devices import best_device, use_one_core
+from kanhe.model.file import ModelFile
+from kanhe.model.inputs import batch, group_maximum
+from kanhe.model.network import RiskNetwork
+from kanhe.model.scorer import load_network
+from kanhe.training.data.fusion_batches import Draw
+from kanhe.training.data.variants import Variants
+
+_CHUNK = 64
+
+# Pages are independent, so each takes a core. A party that shares this machine is given one.
+THREADS = ThreadPoolExecutor(torch.get_num_threads(), initializer=use_one_core)
+
+
+def logits_of(
+    network: RiskNetwork, variants: Variants, draws: Sequence[Draw]
+) -> tuple[Tensor, Tensor]:
+    """For each draw, the logit of its worst document, and the edit detector's own."""
+    features = THREADS.map(variants.features, (each for draw in draws for each in draw.variants))
+    inputs = batch(features, network.verdict.weight.device)
+    sizes = [len(draw.variants) for draw in draws]
+    return group_maximum(network(inputs), sizes), group_maximum(inputs.visual[:, 0], sizes)
+
+
+def try_network(
+    network: RiskNetwork, variants: Variants, draws: Sequence[Draw], progress: Progress = silent
+) -> Trials:
+    logits = np.empty((2, len(draws)))
+    with torch.no_grad():
+        for start in range(0, len(draws), _CHUNK):
+            part = logits_of(network, variants, draws[start : start + _CHUNK])
+            logits[:, start : start + _CHUNK] = torch.stack(part).cpu()
+            progress("Trying the model", min(len(draws), start + _CHUNK), len(draws))
+    truth, weights = (
+        np.array([getattr(each, name) for each in draws]) for name in ("truth", "weight")
+    )
+    return Trials(truth, logits[0], logits[1], weights)
+
+
+def try_model(model: ModelFile, draws: Sequence[Draw], progress: Progress = silent) -> Trials:
+    network = load_network(model).to(best_device())
+    return try_network(network, Variants(network.detector, model.detector_digest), draws, progress)

@@ -1,0 +1,150 @@
+"""The risk model as the federation sees it: first the edit detector learns, then the fusion."""
+
+import functools
+from collections.abc import Iterator, Sequence
+
+import msgspec
+import numpy as np
+import torch
+from torch import Tensor
+
+from kanhe.features import FEATURE_VERSION
+from kanhe.federation.learner import Gradient, Outcome, Validation
+from kanhe.model import calibration
+from kanhe.model.calibration import Truth
+from kanhe.model.devices import best_device, repeatable
+from kanhe.model.file import Card, Federated, ModelFile, detector_digest
+from kanhe.protocol.job import Optimiser
+from kanhe.protocol.vectors import Vector
+from kanhe.training.config.defaults import MODEL_NAME
+from kanhe.training.data.dataset import Example, Examples
+from kanhe.training.data.detector_batches import Drill, Stock
+from kanhe.training.data.fusion_batches import Batches, Draw
+from kanhe.training.data.variants import Variants
+from kanhe.training.learners.inference import THREADS, logits_of, try_network
+from kanhe.training.learners.initialisation import Beginning
+from kanhe.training.learners.torch_learner import Loss, TorchLearner
+
+_WRONG_LABELS = 0.02  # The share that the loss allows for. No one label can then cost more than 4.
+
+
+class RiskLearner(TorchLearner):
+    def __init__(self, examples: Examples, beginning: Beginning, optimiser: Optimiser) -> None:
+        self._network, self._settings, self._earlier = beginning
+        super().__init__(
+            self._network.to(best_device()),
+            name=MODEL_NAME,
+            statistics=calibration.COUNTS + 1,
+            settings=self._settings.for_job(),
+        )
+        self.detector_parameters = sum(map(torch.numel, self._network.detector.parameters()))
+        self._examples, self._detector_steps = (
+            examples,
+            optimiser.first_rounds * optimiser.local_steps,
+        )
+        self.stock, self.batches = (
+            Stock(examples.training),
+            Batches(examples.training, self._settings),
+        )
+        self._seen: tuple[Vector, Variants] | None = None
+
+    def gradient(self, weights: Vector, step: int) -> Gradient:
+        return self._gradient(weights, step, self.stock, self.batches)
+
+    def validate(self, weights: Vector) -> Validation:
+        draws = Batches(self._examples.held_out, self._settings).trials()
+        trials = try_network(self._network, self._variants(weights), draws)
+        loss, weight = self._mean_loss(torch.from_numpy(trials.logits), draws)
+        counts = [*calibration.histograms(trials), self._examples.synthetic]
+        return Validation(weight, loss.item() if weight else 0.0, counts)
+
+    @property
+    def merchant_count(self) -> int:
+        return len(self._merchants)
+
+    def merchant_gradient(self, weights: Vector, merchant: int, step: int) -> Vector:
+        """Even the pieces of its practice edits are the merchant's own."""
+        own = self._merchants[merchant]
+        return self._gradient(weights, step, Stock(own), Batches(own, self._settings)).vector
+
+    def merchant_statistics(self, weights: Vector) -> Iterator[list[float]]:
+        variants = self._variants(weights)
+        for own in _by_merchant(self._examples.held_out):
+            draws = Batches(own, self._settings).trials()
+            yield [*calibration.histograms(try_network(self._network, variants, draws)), 0]
+
+    def export(self, outcome: Outcome) -> bytes:
+        job, (*counts, synthetic_parties) = outcome.job, outcome.closing.statistics
+        losses = tuple(round(each.loss / (each.weight or 1), 5) for each in outcome.history)
+        if privacy := outcome.plan.privacy:
+            # Most bins are empty, and their noise would swamp the rest.
+            counts = [each * (each > 4 * privacy.statistics_noise) for each in counts]
+            synthetic_parties, losses = self._settings.synthetic, ()
+        federated = None
+        if job:
+            federated = Federated(job.hash.hex(), outcome.head.hex(), job.names, job.protection)
+        tensors, fitted = self.tensors(outcome.weights), calibration.fit(counts)
+        if not (self._settings.practice and tensors["detector.verdict.weight"].any()):
+            fitted = msgspec.structs.replace(fitted, edit_threshold=None)
+        card = Card(
+            1,
+            FEATURE_VERSION,
+            fitted,
+            synthetic_parties > 0 or bool(self._earlier and self._earlier.card.synthetic),
+            outcome.plan,
+            outcome.stop_reason,
+            len(outcome.history),
+            losses,
+            tuple(
+                (rounds, round(each.validation_loss / each.validation_weight, 5))
+                for rounds, each in enumerate([*outcome.history, outcome.closing])
+                if each.validation_weight
+            ),
+            federated,
+        )
+        return ModelFile(card, tensors).to_bytes()
+
+    @functools.cached_property
+    def _merchants(self) -> list[list[Example]]:
+        return _by_merchant(self._examples.training)
+
+    @repeatable()
+    def _gradient(self, weights: Vector, step: int, stock: Stock, batches: Batches) -> Gradient:
+        if step >= self._detector_steps:
+            variants, draws = self._variants(weights), batches.at(step - self._detector_steps)
+            return self.gradient_at_hand(
+                self._mean_loss(logits_of(self._network, variants, draws)[0], draws)
+            )
+        self.load(weights)
+        drills = stock.drills(self._settings.pages, self._settings.seed, step)
+        parts, count = list(THREADS.map(self._drilled, drills)), max(1, len(drills))
+        vector = sum((each.vector for each in parts), np.zeros_like(weights)) / np.float32(count)
+        return Gradient(vector, len(drills), sum(each.loss for each in parts) / count)
+
+    def _drilled(self, drill: Drill) -> Gradient:
+        loss = drill.loss(self._network.detector, practice=bool(self._settings.practice))
+        return self.gradient_at_hand((loss, 1))
+
+    def _variants(self, weights: Vector) -> Variants:
+        """Also loads `weights`."""
+        self.load(weights)
+        detector = weights[: self.detector_parameters]
+        if self._seen is None or not np.array_equal(self._seen[0], detector):
+            digest = detector_digest(self.tensors(weights))
+            self._seen = detector.copy(), Variants(self._network.detector, digest)
+        return self._seen[1]
+
+    def _mean_loss(self, logits: Tensor, draws: Sequence[Draw]) -> Loss:
+        truth = logits.new_tensor([each.truth for each in draws])
+        weights = logits.new_tensor([each.weight for each in draws])
+        weights = weights * torch.where(truth == Truth.FORGED, self._settings.forged_weight, 1)
+        right = torch.where(truth == Truth.GENUINE, -logits, logits).sigmoid()
+        losses = -torch.log(_WRONG_LABELS + (1 - _WRONG_LABELS) * right)
+        return (weights * losses).sum() / weights.sum(), weights.sum().item()
+
+
+def _by_merchant(examples: Sequence[Example]) -> list[list[Example]]:
+    groups: dict[str, list[Example]] = {}
+    for example in examples:
+        groups.setdefault(example.merchant, []).append(example)
+    return list(groups.values())

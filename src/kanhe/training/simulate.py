@@ -1,0 +1,124 @@
+"""A whole federation on this machine, with a party for each manifest."""
+
+import datetime
+import itertools
+import os
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Unpack
+
+import msgspec
+
+from kanhe._base.errors import InputError, UsageError
+from kanhe._base.outputs import write_model
+from kanhe._base.paths import home
+from kanhe._base.progress import Progress, silent
+from kanhe.attestation.quoting import source_measurement
+from kanhe.features.pipeline.extractor import Examiner
+from kanhe.federation.job.ledger import ledger_path
+from kanhe.federation.simulation import check_locally, run_locally
+from kanhe.model.file import ModelFile
+from kanhe.protocol.encoding import digest
+from kanhe.protocol.job import Aggregation, Plan
+from kanhe.training import train
+from kanhe.training.config.defaults import aggregation_for
+from kanhe.training.data.dataset import ORIGINALS, Examples, gather_examples
+from kanhe.training.learners.risk_learner import RiskLearner
+from kanhe.training.plans import PlanOptions, learner_for, make_plan
+from kanhe.training.train import Listing, Trained
+
+
+class PartyOrder(msgspec.Struct):
+    manifest: str
+    plan: Plan
+    start: str | None = None
+    backbone: str | None = None
+    labels_settled: datetime.date | None = None
+
+
+def simulate(
+    manifests: Sequence[Path | str],
+    *,
+    out: Path | str,
+    protection: str = "simulated",
+    aggregation: Aggregation | None = None,
+    epsilon: float | None = None,
+    delta: float = 1e-5,
+    labels_settled: datetime.date | None = None,
+    scheduler: str | None = None,
+    state: Path | str | None = None,
+    progress: Progress = silent,
+    **options: Unpack[PlanOptions],
+) -> Trained:
+    """Run a whole federation on this machine, with a party for each manifest.
+
+    The job and its receipts are written beside `out`. An interrupted run resumes. The members'
+    state is removed at the end, unless `state` names a folder for it.
+    """
+    if isinstance(manifests, str) or len(manifests) < 2:
+        raise UsageError("a federation needs at least two manifests; for one, use `kanhe train`")
+    listings, private = [Listing.read(each, labels_settled) for each in manifests], bool(epsilon)
+    train.check_output(out := Path(out), listings, options.get("start"))
+    some_synthetic = any(each.synthetic for _, listed in listings for each in listed)
+    plan = make_plan(
+        epsilon=epsilon,
+        delta=delta,
+        synthetic=some_synthetic if private else train.all_synthetic(listings),
+        files=train.count_files(listings),
+        **options,
+    )
+    aggregation = aggregation_for(protection, aggregation, plan)
+    check_locally(plan, len(listings), protection, aggregation)
+    gathered = train.prepare(listings, progress, scheduler, private=private)
+    _check_parties(listings, gathered)
+    train.need_lessons(plan, gathered)
+    data = [each.fingerprint() for each in gathered]
+    place = os.path.realpath(out)
+    inputs = digest("simulation", plan, protection, aggregation, data, place, source_measurement())
+    directory = Path(state or home() / "simulations" / inputs.hex()[:32])
+    start, backbone = (
+        str(each) if each else None for each in (options.get("start"), options.get("backbone"))
+    )
+    orders = [PartyOrder(str(each), plan, start, backbone, labels_settled) for each in manifests]
+    arguments = [msgspec.json.encode(order).decode() for order in orders]
+    model = run_locally(
+        plan,
+        local_party,
+        arguments,
+        directory=directory,
+        protection=protection,
+        aggregation=aggregation,
+        progress=progress,
+    )
+    beside = {job_path(out): directory / "job.toml", ledger_path(out): ledger_path(model)}
+    write_model(out, model.read_bytes(), {path: each.read_bytes() for path, each in beside.items()})
+    if state is None:
+        shutil.rmtree(directory)
+    errors = [error for each in gathered for error in each.errors]
+    return Trained(out, ModelFile.load(out).card, errors)
+
+
+def _check_parties(listings: Sequence[Listing], gathered: Sequence[Examples]) -> None:
+    files = []
+    for listing, examples in zip(listings, gathered, strict=True):
+        train.need_genuine(listing, examples)
+        files.append((listing.manifest, examples.files()))
+    for (one, ours), (other, theirs) in itertools.combinations(files, 2):
+        if 2 * len(ours & theirs) > min(len(ours), len(theirs)):
+            raise InputError(
+                f"{one} and {other} list mostly the same files, which would count twice; "
+                "give each party its own documents"
+            )
+
+
+def job_path(model: Path) -> Path:
+    return model.with_name(f"{model.name}.job.toml")
+
+
+def local_party(argument: str) -> RiskLearner:
+    order = msgspec.json.decode(argument, type=PartyOrder)
+    listing = Listing.read(order.manifest, order.labels_settled)
+    with Examiner(ORIGINALS, workers=1) as examiner:
+        examples = gather_examples(*listing, examiner, private=bool(order.plan.privacy))
+    return learner_for(order.plan, examples, order.start, order.backbone)

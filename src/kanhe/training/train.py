@@ -1,0 +1,128 @@
+"""Training alone, and the steps that every way of training shares."""
+
+import datetime
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple, Self, Unpack
+
+from kanhe._base.errors import InputError, UsageError
+from kanhe._base.outputs import prepare_output, same_file, write_model
+from kanhe._base.progress import Progress, silent
+from kanhe.documents.manifest import read_manifest
+from kanhe.documents.submission import Submission
+from kanhe.features.pipeline.extractor import Examiner
+from kanhe.federation.party.trainer import train_alone
+from kanhe.model.file import Card, ModelFile
+from kanhe.protocol.job import Plan
+from kanhe.training.config.settings import Settings
+from kanhe.training.data.dataset import ORIGINALS, Examples, gather_examples, labelled
+from kanhe.training.data.detector_batches import with_text
+from kanhe.training.data.leakage import leak_in
+from kanhe.training.plans import PlanOptions, learner_for, make_plan
+
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Trained:
+    path: Path
+    card: Card
+    errors: list[str]
+    """The submissions that were left out, each with its cause."""
+
+
+class Listing(NamedTuple):
+    """A manifest's labelled submissions."""
+
+    manifest: Path
+    submissions: list[Submission]
+
+    @classmethod
+    def read(cls, manifest: Path | str, settled: datetime.date | None = None) -> Self:
+        submissions = read_manifest(manifest)
+        if settled and not any(each.submitted_at or each.error for each in submissions):
+            raise InputError(f"--labels-settled needs dates, and {manifest} has no submitted_at")
+        return cls(Path(manifest), labelled(submissions, settled))
+
+
+def train(
+    manifest: Path | str,
+    *,
+    out: Path | str,
+    labels_settled: datetime.date | None = None,
+    scheduler: str | None = None,
+    progress: Progress = silent,
+    **options: Unpack[PlanOptions],
+) -> Trained:
+    """Train on one platform's data alone: the baseline that federating must beat."""
+    listings = [Listing.read(manifest, labels_settled)]
+    check_output(out := Path(out), listings, options.get("start"))
+    plan = make_plan(synthetic=all_synthetic(listings), files=count_files(listings), **options)
+    (examples,) = prepare(listings, progress, scheduler)
+    need_genuine(listings[0], examples)
+    need_lessons(plan, [examples])
+    learner = learner_for(plan, examples, options.get("start"), options.get("backbone"))
+    write_model(out, learner.export(train_alone(plan, learner, progress)))
+    return Trained(out, ModelFile.load(out).card, examples.errors)
+
+
+def check_output(
+    out: Path, listings: Sequence[Listing], *models: Path | str | None, for_model: bool = True
+) -> None:
+    """`models` are those that the command reads."""
+    if any(each and same_file(out, each) for each in models):
+        raise UsageError("--out would overwrite the model that this command reads; choose another")
+    if any(same_file(out, manifest) for manifest, _ in listings):
+        raise UsageError(f"{out} would overwrite the manifest")
+    prepare_output(out, for_model=for_model)
+
+
+def prepare(
+    listings: Sequence[Listing],
+    progress: Progress = silent,
+    scheduler: str | None = None,
+    **how: bool,
+) -> list[Examples]:
+    """Read every platform's files. `how` is passed to `gather_examples`."""
+    with Examiner(ORIGINALS, scheduler=scheduler) as examiner:
+        gathered = [
+            gather_examples(manifest, listed, examiner, progress, **how)
+            for manifest, listed in listings
+        ]
+    for listing, examples in zip(listings, gathered, strict=True):
+        for error in examples.errors:
+            _log.warning("left out: %s", error)
+        if leak := leak_in(examples.metadata):
+            _log.warning("warning: in %s, %s", listing.manifest, leak)
+    return gathered
+
+
+def count_files(listings: Sequence[Listing]) -> int:
+    return sum(len(each.uploads) for _, submissions in listings for each in submissions)
+
+
+def all_synthetic(listings: Sequence[Listing]) -> bool:
+    return all(each.synthetic or each.error for _, submissions in listings for each in submissions)
+
+
+def need_genuine(listing: Listing, examples: Examples) -> None:
+    if all(each.forged for each in examples.training):
+        raise InputError(
+            f"in {listing.manifest}, no row to train on is labelled genuine (0), so the model "
+            "would learn that whatever comes from this platform is forged; add genuine submissions"
+        )
+
+
+def need_lessons(plan: Plan, gathered: Sequence[Examples]) -> None:
+    examples = [each for party in gathered for each in party.training]
+    if any(each.forged for each in examples):
+        return
+    if not Settings.of(plan).practice:
+        cause = "no row to train on is labelled forged (1), and practice edits are off"
+    elif not any(map(with_text, examples)):
+        cause = "no row to train on is labelled forged (1), and no file has text to practise on"
+    else:
+        return
+    raise InputError(f"there is nothing to learn from: {cause}")
