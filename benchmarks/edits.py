@@ -18,6 +18,7 @@ from sklearn.metrics import roc_auc_score
 
 import kanhe
 from benchmarks import realdata
+from kanhe.assessment.pipeline import ScoringPipeline
 from kanhe.documents.checks.recapture import LEAST_COLOUR, MOST_MOIRE, colour, document_area, moire
 from kanhe.documents.loading import load_pages
 from kanhe.documents.reader import read_page
@@ -26,11 +27,10 @@ from kanhe.documents.transcript import transcripts
 from kanhe.evaluation.breakdowns import Row, compare
 from kanhe.evaluation.scoring import check_score
 from kanhe.features.arrays import unpack
-from kanhe.features.pipeline.extractor import Analysis, Examiner
-from kanhe.features.visual.inputs import sight_of
-from kanhe.model.detections import Inspection
+from kanhe.features.visual.inputs import visual_inputs_of
+from kanhe.model.detections import Detections
 from kanhe.model.file import ModelFile
-from kanhe.model.scorer import Scorer, load_network
+from kanhe.model.scorer import load_network
 
 
 def show(name, **figures):
@@ -55,9 +55,8 @@ def tried(path, submissions):
     model = ModelFile.load(path)
     with kanhe.Assessor(path) as assessor:
         results = list(assessor.assess_all(submissions))
-    analysis = Analysis(f"edits-{model.detector_digest}", "sight", Scorer(model).inspect)
-    with Examiner(analysis) as examiner:
-        seen = [unpack(case.items[0].analysis, Inspection) for case in examiner.cases(submissions)]
+    with ScoringPipeline() as pipeline:
+        seen = [unpack(case.items[0].analysis, Detections) for case in extractor.cases(submissions)]
     return list(zip(submissions, results, seen, strict=True))
 
 
@@ -142,13 +141,13 @@ def painted_lines(model, rows):
     detector, inside, peaks = load_network(ModelFile.load(model)).detector, [], []
     for row in rows:
         reading = read_page(next(load_pages(row["path"].read_bytes())))
-        sight = sight_of(reading.page.pixels, next(transcripts(reading)))
-        logits = detector.logits(sight.traces)
+        sight = visual_inputs_of(reading.page.pixels, next(transcripts(reading)))
+        logits = detector.logits(sight.detector_input)
         for number, (strip, picture) in enumerate(sight.places):
             if not picture:
                 x, y = strip.x * reading.page.scale, strip.y * reading.page.scale
                 inside.append(any(a < x < c and b < y < d for a, b, c, d in row["replaced_boxes"]))
-                peaks.append(logits[sight.traces.owners == number].max())
+                peaks.append(logits[sight.detector_input.owners == number].max())
     show(
         "replaced_boxes",
         lines=sum(inside),

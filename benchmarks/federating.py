@@ -19,7 +19,7 @@ from kanhe.training.config.settings import Settings
 from kanhe.training.data.dataset import Examples
 from kanhe.training.learners.initialisation import begin
 from kanhe.training.learners.risk_learner import RiskLearner
-from kanhe.training.train import Listing, prepare
+from kanhe.training.train import LabelledManifest, prepare
 
 
 def pool(listings, plan, out):
@@ -41,7 +41,9 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     folder = parser.parse_args().folder
-    listings = [Listing.read(each) for each in sorted(folder.glob("data/party-*/manifest.csv"))]
+    listings = [
+        LabelledManifest.read(each) for each in sorted(folder.glob("data/party-*/manifest.csv"))
+    ]
     test = kanhe.read_manifest(folder / "data/test/manifest.csv")
     kinds = np.array([each.columns["forgery"] for each in test])
 

@@ -14,21 +14,21 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.metrics import roc_auc_score
 
 import kanhe
+from kanhe.assessment.pipeline import ScoringPipeline
 from kanhe.evaluation.scoring import score
 from kanhe.features.arrays import unpack
-from kanhe.features.pipeline.extractor import Analysis, Examiner
 from kanhe.features.text import text_features
 from kanhe.federation.party.trainer import train_alone
-from kanhe.model.detections import Inspection
+from kanhe.model.detections import Detections
 from kanhe.model.file import ModelFile
 from kanhe.model.inputs import Inputs, batch, group_maximum
-from kanhe.model.scorer import Scorer, load_network
+from kanhe.model.scorer import load_network
 from kanhe.training.config.settings import Settings
 from kanhe.training.data.dataset import Examples
 from kanhe.training.data.variants import Variants
 from kanhe.training.learners.initialisation import begin
 from kanhe.training.learners.risk_learner import RiskLearner
-from kanhe.training.train import Listing, prepare
+from kanhe.training.train import LabelledManifest, prepare
 
 SEEDS = range(5)
 NETWORKS = {
@@ -40,13 +40,12 @@ NETWORKS = {
 
 
 def test_inputs(model, submissions):
-    analysis = Analysis(f"edits-{model.detector_digest}", "sight", Scorer(model).inspect)
     features, sizes = [], []
-    with Examiner(analysis) as examiner:
-        for case in examiner.cases(submissions):
+    with ScoringPipeline() as pipeline:
+        for case in extractor.cases(submissions):
             sizes.append(len(case.items))
             features += [
-                (unpack(item.analysis, Inspection).visual, text_features(item.transcript), row)
+                (unpack(item.analysis, Detections).visual, text_features(item.transcript), row)
                 for item, row in zip(case.items, case.structured, strict=True)
             ]
     return batch(features, torch.device("cpu")), sizes
@@ -54,12 +53,12 @@ def test_inputs(model, submissions):
 
 def learner_of(examples, detector, seed, fusion, kept=Inputs._fields):
     plan = kanhe.make_plan(detector_rounds=0, seed=seed, fusion=fusion)
-    beginning = begin(replace(Settings.of(plan), batch_size=144))
-    beginning.network.detector = detector
-    beginning.network.register_forward_pre_hook(
+    initial = begin(replace(Settings.of(plan), batch_size=144))
+    initial.network.detector = detector
+    initial.network.register_forward_pre_hook(
         lambda _, given: (Inputs(*(v * (k in kept) for k, v in given[0]._asdict().items())),)
     )
-    learner = RiskLearner(examples, beginning, plan.optimiser)
+    learner = RiskLearner(examples, initial, plan.optimiser)
     return learner, replace(plan, model=learner.model)
 
 
@@ -81,7 +80,7 @@ def main():
     parser.add_argument("--model", type=Path, required=True)
     options = parser.parse_args()
     model, submissions = ModelFile.load(options.model), kanhe.read_manifest(options.test)
-    gathered = prepare([Listing.read(each) for each in options.training])
+    gathered = prepare([LabelledManifest.read(each) for each in options.training])
     examples = Examples([each for party in gathered for each in party.training])
     detector, (inputs, sizes) = load_network(model).detector, test_inputs(model, submissions)
 

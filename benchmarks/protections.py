@@ -19,7 +19,7 @@ from kanhe.evaluation.scoring import score
 from kanhe.federation import Aggregation, run_locally
 from kanhe.training.config.defaults import aggregation_for
 from kanhe.training.plans import learner_for
-from kanhe.training.train import Listing, prepare
+from kanhe.training.train import LabelledManifest, prepare
 
 PARTIES, POISONERS = 7, 2
 METHODS = ("mean", "multi_krum", "trimmed_mean")
@@ -28,7 +28,7 @@ FACTORS = {"none": 1, "sign flip": -1, "scaling": -10, "label flip": 1}
 
 def learner(argument):
     manifest, attack, start = json.loads(argument)
-    (examples,) = prepare([Listing.read(manifest)])
+    (examples,) = prepare([LabelledManifest.read(manifest)])
     if attack == "label flip":
         examples.training = [each._replace(forged=not each.forged) for each in examples.training]
     made = learner_for(kanhe.make_plan(start=start, detector_rounds=0), examples, start)

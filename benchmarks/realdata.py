@@ -77,13 +77,11 @@ def with_changed_character(picture, code, strips, seed, retyped=False):
 
     The digit is covered with a copy of another, or else the whole code is typed again.
     """
-    chance = random.Random(seed)
+    rng = random.Random(seed)
     digits = [i for i in range(18) if code[i].isdigit()]
-    target = chance.choice([i for i in digits if i >= 2])
+    target = rng.choice([i for i in digits if i >= 2])
     others = [i for i in digits if code[i] != code[target]]
-    source = min(
-        others, key=lambda i: abs(strips[i].width - strips[target].width) + chance.random()
-    )
+    source = min(others, key=lambda i: abs(strips[i].width - strips[target].width) + rng.random())
     new = code[:target] + code[source] + code[target + 1 :]
     if retyped:
         return _retyped(picture, new, strips), new

@@ -80,15 +80,15 @@ def throughput(folder, model):
         )
 
 
-def copies(path, chance):
+def copies(path, rng):
     picture = realdata.picture_of(path)
     width, height = picture.size
-    scale = chance.uniform(0.6, 0.9)
+    scale = rng.uniform(0.6, 0.9)
     smaller = picture.resize((round(scale * width), round(scale * height)), Image.LANCZOS)
-    left, top, right, bottom = (chance.uniform(0.01, 0.05) for _ in range(4))
+    left, top, right, bottom = (rng.uniform(0.01, 0.05) for _ in range(4))
     cropped = picture.crop((left * width, top * height, (1 - right) * width, (1 - bottom) * height))
     for name, each in (("resized", smaller), ("cropped", cropped)):
-        yield name, realdata.encoded(each, "JPEG", quality=chance.randint(60, 85))
+        yield name, realdata.encoded(each, "JPEG", quality=rng.randint(60, 85))
 
 
 def reuse(folder):
@@ -168,8 +168,8 @@ def scale(folder, database, count=1_000_000):
             clients.map(lambda each: server.submit(each[0], merchant=each[1]).json(), sent)
         )
         stored = [find(server.store, schema.cases.c.token == each["id"]) for each in answers[:13]]
-        imprints = [each.result.imprints[0] for each in stored]
-        fill(server, count, max(len(set(each.marks())) for each in imprints))
+        fingerprints = [each.result.fingerprints[0] for each in stored]
+        fill(server, count, max(len(set(each.marks())) for each in fingerprints))
         real = schema.cases.update().where(schema.cases.c.id < 100)
         server.store.rows(
             real.where(schema.cases.c.sealed_result.is_not(None)).values(review="pending")
@@ -184,9 +184,9 @@ def scale(folder, database, count=1_000_000):
                 seconds.append(time.perf_counter() - began)
             return [round(1000 * each(seconds), 1) for each in (statistics.median, max)]
 
-        def look_up(imprint):
+        def look_up(fingerprint):
             with server.store.database.connect() as connection:
-                return reuse_index.matches(connection, server.store, merchant, imprint)
+                return reuse_index.matches(connection, server.store, merchant, fingerprint)
 
         def page(query):
             return milliseconds([lambda: console.get(f"/console?{query}").is_success] * 13)
@@ -194,7 +194,7 @@ def scale(folder, database, count=1_000_000):
         show(
             f"{count:,} documents in {server.store.database.dialect.name}: median and worst ms",
             marks=server.store.count(schema.marks),
-            reuse=milliseconds([lambda each=each: look_up(each) for each in imprints]),
+            reuse=milliseconds([lambda each=each: look_up(each) for each in fingerprints]),
             queue=page(""),
             queue_with_a_rare_filter=page("finding=expired&kind=passport"),
         )

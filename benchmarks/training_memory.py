@@ -14,7 +14,7 @@ from benchmarks import realdata
 from benchmarks.assess import peak_megabytes
 from kanhe.documents.submission import Submission
 from kanhe.features.pipeline.cache import content_key, reading_cache
-from kanhe.features.pipeline.extractor import Examiner
+from kanhe.features.pipeline.extractor import FeatureExtractor
 
 
 def main():
@@ -23,8 +23,8 @@ def main():
     ]
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["KANHE_HOME"] = str((folder := Path(scratch)) / "home")
-        with Examiner() as examiner:
-            list(examiner.cases(Submission.of_files([each]) for each in paths))
+        with FeatureExtractor() as extractor:
+            list(extractor.cases(Submission.of_files([each]) for each in paths))
         cache, files, rows = reading_cache(), [each.read_bytes() for each in paths], []
         for number in range(10_000):
             source = files[number % len(files)]

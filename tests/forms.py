@@ -135,9 +135,9 @@ def fields_of(document):
     return {name: field.value for name, field in document.fields.items() if field.legible}
 
 
-def signs(*documents, as_of=TODAY, **declared):
+def finding_codes(*documents, as_of=TODAY, **declared):
     checks = Checks(documents, Declared(**declared), as_of)
-    return {sign.code for each in (checks.signs, *checks.by_document) for sign in each}
+    return {finding.code for each in (checks.findings, *checks.by_document) for finding in each}
 
 
 def pdf_with_text(picture, texts, mode=0):

@@ -4,14 +4,13 @@ import json
 import re
 
 import kanhe
-from kanhe.documents.findings import RULES
+from kanhe.assessment.rules import RULES
 from tests.conftest import ROOT
 
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
 
 
 def test_every_finding_is_listed():
-    kanhe.Policy()  # Loads every kind, and so every rule.
     rows = re.findall(
         r"^\| `(\w+)` \| (\w+) \| (\w+) \| (.*) \| (.*) \|$",
         (ROOT / "docs/findings.md").read_text(),

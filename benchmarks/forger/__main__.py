@@ -46,15 +46,15 @@ def _variants(page, pages, repeat, options):
         pixels, box, edit = np.rot90(page.pixels, -page.turns), None, ()
         if variant in KINDS:
             careful = (source.index + repeat + number) % 2
-            chance = random.Random(f"edit {options.seed} {path.stem}")
-            if not (made := forge(page, pages, fonts(options.split), variant, careful, chance)):
+            rng = random.Random(f"edit {options.seed} {path.stem}")
+            if not (made := forge(page, pages, fonts(options.split), variant, careful, rng)):
                 print(f"{path.stem}: skipped, no text to edit this way", file=sys.stderr)
                 continue
             pixels, field, box = made
             edit = variant, "careful" if careful else "careless", field
         # A stream of its own, so that the saving says nothing about the label.
-        chance = random.Random(f"upload {options.seed} {path.stem}")
-        saving, box = upload(Image.fromarray(pixels), box, path, chance)
+        rng = random.Random(f"upload {options.seed} {path.stem}")
+        saving, box = upload(Image.fromarray(pixels), box, path, rng)
         yield _row(path, source, saving, *edit, box=box)
 
 

@@ -45,7 +45,7 @@ class Canvas:
         whole = Strip((width - 1) / 2, (height - 1) / 2, width, height, 0)
         return self.placed(ink, whole, target, cv2.BORDER_CONSTANT).clip(0, 1)
 
-    def healed(self, chance):
+    def healed(self, rng):
         """The paper without its print, with grain to match."""
         reach = 3 + 2 * (len(self.before) // 40)
         hole = cv2.dilate((self.print > 0.22).astype(np.uint8), np.ones((reach, reach)))
@@ -53,5 +53,5 @@ class Canvas:
             return np.broadcast_to(self.paper, self.before.shape)
         smooth = cv2.inpaint(self.before.astype(np.uint8), hole, 3, cv2.INPAINT_TELEA)
         grain = (self.before - softened(self.before, 1.5))[hole == 0]
-        noise = np.random.default_rng(chance.getrandbits(32)).normal(size=hole.shape)
+        noise = np.random.default_rng(rng.getrandbits(32)).normal(size=hole.shape)
         return smooth + (hole * softened(noise, 0.6) * 2 * np.median(abs(grain)))[..., None]

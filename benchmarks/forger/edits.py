@@ -12,15 +12,15 @@ KINDS = ("retype", "copy_move", "splice")
 _TRIES = 150
 
 
-def forge(page, pages, fonts, kind, careful, chance):
+def forge(page, pages, fonts, kind, careful, rng):
     """The edited pixels, the way up that the file has them, the field and the box; or None."""
     fields = sorted({run.field for run in page.runs} - {"other"})
-    chance.shuffle(fields)
-    fields.insert(len(fields) if chance.random() < 0.85 else 0, "other")
+    rng.shuffle(fields)
+    fields.insert(len(fields) if rng.random() < 0.85 else 0, "other")
     for field in fields:
         runs = [run for run in page.runs if run.field == field]
-        for run in chance.choices(runs, k=_TRIES) if runs else ():
-            if made := _attempt(page, pages, fonts, kind, careful, run, chance):
+        for run in rng.choices(runs, k=_TRIES) if runs else ():
+            if made := _attempt(page, pages, fonts, kind, careful, run, rng):
                 canvas, after = made
                 pixels = page.pixels.copy()
                 pixels[canvas.window] = after.round().clip(0, 255)
@@ -33,12 +33,12 @@ def forge(page, pages, fonts, kind, careful, chance):
     return None
 
 
-def _attempt(page, pages, fonts, kind, careful, run, chance):
+def _attempt(page, pages, fonts, kind, careful, run, rng):
     length = len(run.text)
-    count = chance.randint(1, min(length, 4 if kind == "copy_move" else 12))
-    if kind != "copy_move" and run.field != "other" and chance.random() < 0.3:
+    count = rng.randint(1, min(length, 4 if kind == "copy_move" else 12))
+    if kind != "copy_move" and run.field != "other" and rng.random() < 0.3:
         count = length
-    start = chance.randint(0, length - count)
+    start = rng.randint(0, length - count)
     old = run.part(start, start + count)
     if old.strip.height < 6 or not (old.text[0].isalnum() or count == length):
         return None
@@ -52,13 +52,13 @@ def _attempt(page, pages, fonts, kind, careful, run, chance):
         return text != old.text and plausible(run.field, whole)
 
     if kind == "retype":
-        text = reworded(old, chance)
+        text = reworded(old, rng)
         chinese, latin = fonts
         usable = latin if page.source.kind == "receipt" else chinese + latin * text.isascii()
         legible = text.isascii() or page.source.kind == "licence"
-        return _retype(page, old, text, usable, careful, chance) if fits(text) and legible else None
+        return _retype(page, old, text, usable, careful, rng) if fits(text) and legible else None
     others = [each for each in pages if each is not page and each.source.kind == page.source.kind]
-    donor = page if kind == "copy_move" else chance.choice(others)
+    donor = page if kind == "copy_move" else rng.choice(others)
     like = [each for each in donor.runs if kind == "copy_move" or each.field == run.field]
     if kind == "copy_move" or count < length:
         parts = (each.part(i, i + count) for each in like for i in range(len(each.text)))
@@ -66,7 +66,7 @@ def _attempt(page, pages, fonts, kind, careful, run, chance):
     like = [each for each in like if fits(each.text) and _sized(each.strip, old.strip, kind)]
     if not like:
         return None
-    return _paste(page, old.strip, donor, chance.choice(like).strip, careful, chance)
+    return _paste(page, old.strip, donor, rng.choice(like).strip, careful, rng)
 
 
 def _sized(origin, target, kind):
@@ -82,23 +82,23 @@ def _padded(strip):
     return strip._replace(width=strip.width + 1.5 + 2 * rim, height=strip.height + 2 + 4 * rim)
 
 
-def _retype(page, old, text, fonts, careful, chance):
+def _retype(page, old, text, fonts, careful, rng):
     target = old.strip
     canvas, area = Canvas(page.pixels, target), _padded(target)
     if not careful:
-        height = target.height * chance.uniform(0.9, 1.1)
-        ink = typed(text, chance.choice(fonts), chance.choice((0, 1)), height)
+        height = target.height * rng.uniform(0.9, 1.1)
+        ink = typed(text, rng.choice(fonts), rng.choice((0, 1)), height)
         # Even a hurried forger turns the text once it would run out of the line.
         level = abs(target.angle) * target.width < 0.25 * target.height
         spot = target._replace(
-            y=target.y + chance.uniform(-0.07, 0.07) * height,
+            y=target.y + rng.uniform(-0.07, 0.07) * height,
             width=np.clip(ink.shape[1], 0.85 * target.width * (len(text) > 1), target.width + 1),
             height=height,
             angle=0 if level else target.angle,
         )
         cover = canvas.stamped(ink, spot)[..., None]
         wiped = _mixed(canvas.before, canvas.paper, canvas.selection(area))
-        return canvas, _mixed(wiped, canvas.ink.mean() * chance.uniform(0.5, 1), cover)
+        return canvas, _mixed(wiped, canvas.ink.mean() * rng.uniform(0.5, 1), cover)
 
     def lettered(text, font, weight):
         layer = 0
@@ -116,21 +116,21 @@ def _retype(page, old, text, fonts, careful, chance):
         layer = lettered(old.text, font, weight)
         for sigma in (0.4, 0.4 + target.height / 60):
             error = np.abs(softened(layer, sigma) - canvas.print)[inside].mean()
-            trials.append((error * chance.uniform(0.97, 1.03), font, weight, sigma))
+            trials.append((error * rng.uniform(0.97, 1.03), font, weight, sigma))
     _, font, weight, sigma = min(trials, key=lambda trial: trial[0])
     cover = softened(lettered(text, font, weight), sigma)
-    cover *= chance.uniform(0.9, 1.05) / max(np.percentile(cover[inside], 98), 0.4)
-    wiped = _mixed(canvas.before, canvas.healed(chance), canvas.selection(area, 1.5))
+    cover *= rng.uniform(0.9, 1.05) / max(np.percentile(cover[inside], 98), 0.4)
+    wiped = _mixed(canvas.before, canvas.healed(rng), canvas.selection(area, 1.5))
     return canvas, _mixed(wiped, canvas.ink, cover.clip(0, 1.1)[..., None])
 
 
-def _paste(page, target, donor, origin, careful, chance):
+def _paste(page, target, donor, origin, careful, rng):
     canvas, area = Canvas(page.pixels, target), _padded(target)
     (paper, ink), pixels, spot = paper_and_ink(donor.pixels, origin), donor.pixels, target
     alike = abs(origin.height - target.height) < 1.5 and abs(origin.angle - target.angle) < 0.02
     if donor is page and (alike or not careful):
         # A plain drag moves whole pixels, and resamples nothing.
-        slip = 0 if careful else chance.uniform(-0.07, 0.07) * target.height
+        slip = 0 if careful else rng.uniform(-0.07, 0.07) * target.height
         dx, dy = round(target.x - origin.x), round(target.y - origin.y + slip)
         spot = origin._replace(x=origin.x + dx, y=origin.y + dy)
     elif (zoom := target.height / origin.height) < 0.8:
@@ -138,14 +138,14 @@ def _paste(page, target, donor, origin, careful, chance):
     layer = canvas.placed(pixels, origin, spot)
     if careful:
         contrast = np.clip((canvas.paper - canvas.ink) / np.maximum(paper - ink, 1), 0.4, 2.5)
-        layer = canvas.paper + (layer - paper) * contrast.mean() * chance.uniform(0.92, 1.08)
+        layer = canvas.paper + (layer - paper) * contrast.mean() * rng.uniform(0.92, 1.08)
         if donor is not page:  # Only the ink is kept, as the other paper has its own pattern.
             share = (canvas.paper - layer).sum(2) / max((canvas.paper - canvas.ink).sum(), 1)
             cover = ((share - 0.1) / 0.9).clip(0, 1.15)[..., None]
-            layer = _mixed(canvas.healed(chance), canvas.ink, cover)
+            layer = _mixed(canvas.healed(rng), canvas.ink, cover)
     elif donor is not page or abs(canvas.paper - paper).max() > 12:
         # One rough pull at the levels, without which anyone would see the patch.
-        layer += (canvas.paper - paper) * chance.uniform(0.75, 1)
+        layer += (canvas.paper - paper) * rng.uniform(0.75, 1)
     feather = max(1.5, 0.08 * target.height) if careful else 0
     selection = np.maximum(*(canvas.selection(each, feather) for each in (area, _padded(spot))))
     return canvas, _mixed(canvas.before, layer, selection)

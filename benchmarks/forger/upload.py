@@ -14,17 +14,17 @@ def _tables(channel):
     return json.loads((DATA / "jpeg-tables" / f"quantification_{channel}.json").read_text())
 
 
-def upload(picture, box, path, chance):
+def upload(picture, box, path, rng):
     """Saves the picture. Returns how, and where `box` is now."""
-    saving = chance.choice(["same_size", "resized"])
+    saving = rng.choice(["same_size", "resized"])
     if saving == "resized":
-        scale, before = chance.uniform(0.6, 1), picture.size
-        method = chance.choice([Image.BILINEAR, Image.BICUBIC, Image.LANCZOS])
+        scale, before = rng.uniform(0.6, 1), picture.size
+        method = rng.choice([Image.BILINEAR, Image.BICUBIC, Image.LANCZOS])
         picture = picture.resize([round(side * scale) for side in before], method)
         box = box and [round(v * picture.size[i % 2] / before[i % 2]) for i, v in enumerate(box)]
-    if chance.random() < 0.5:
-        picture.save(path, quality=chance.randint(70, 95))
+    if rng.random() < 0.5:
+        picture.save(path, quality=rng.randint(70, 95))
     else:
-        tables = [chance.choice(_tables(channel)) for channel in ("luminance", "chrominance")]
+        tables = [rng.choice(_tables(channel)) for channel in ("luminance", "chrominance")]
         picture.save(path, qtables=tables)
     return saving, box

@@ -34,21 +34,21 @@ def plausible(field, text):
     return field not in ("amount", "capital") or not re.match(r"0\d", text)
 
 
-def reworded(run, chance):
+def reworded(run, rng):
     """Other text of the same length."""
     for words in map(str.split, _WORDS):
         if old := next((word for word in words if word in run.text), None):
-            return run.text.replace(old, chance.choice([word for word in words if word != old]))
+            return run.text.replace(old, rng.choice([word for word in words if word != old]))
     if run.field == "entity_type":
         return run.text
     # A date with every digit drawn anew is seldom a date.
     share = 0.4 if run.field == "date" else 0.9
-    return "".join(_other(c, run.field, chance) if chance.random() < share else c for c in run.text)
+    return "".join(_other(c, run.field, rng) if rng.random() < share else c for c in run.text)
 
 
-def _other(character, field, chance):
+def _other(character, field, rng):
     for alphabet in _ALPHABETS:
         if character in alphabet:
-            return chance.choice(alphabet)
+            return rng.choice(alphabet)
     free = field in ("name", "other") and shape(character) == "字"
-    return chance.choice(_NAMES) if free and character not in "省市有限责任公司" else character
+    return rng.choice(_NAMES) if free and character not in "省市有限责任公司" else character

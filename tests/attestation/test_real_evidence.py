@@ -191,13 +191,13 @@ def test_an_sgx_quote_is_not_a_tdx_one(sample):
         sample("tdx/phala").verify(sample("sgx/phala").evidence.read_bytes())
 
 
-def mangled(data, chance):
-    place = chance.randrange(len(data))
-    return chance.choice(
+def mangled(data, rng):
+    place = rng.randrange(len(data))
+    return rng.choice(
         [
             data[:place],
-            data[:place] + bytes([data[place] ^ 1 << chance.randrange(8)]) + data[place + 1 :],
-            data[:place] + chance.randbytes(chance.randint(1, 8)) + data[place:],
+            data[:place] + bytes([data[place] ^ 1 << rng.randrange(8)]) + data[place + 1 :],
+            data[:place] + rng.randbytes(rng.randint(1, 8)) + data[place:],
             data[:place] + b"\xff" * 4 + data[place + 4 :],
         ]
     )
@@ -206,15 +206,15 @@ def mangled(data, chance):
 @pytest.mark.parametrize("name", ONE_EACH)
 def test_fuzzing_gives_refusals_or_the_very_same_claims(sample, name):
     """Some bytes, such as padding, are signed by nobody. Changing them must change nothing."""
-    each, chance, refusals = sample(name), random.Random(name), 0
+    each, rng, refusals = sample(name), random.Random(name), 0
     truth, evidence = each.verify(), each.evidence.read_bytes()
     endorsements = [path.read_bytes() for path in each.endorsements]
     for attempt in range(600):
         try:
             if endorsements and attempt % 3 == 0:
-                assert each.verify(endorsements=[mangled(endorsements[0], chance)]) == truth
+                assert each.verify(endorsements=[mangled(endorsements[0], rng)]) == truth
             else:
-                assert each.verify(mangled(evidence, chance)) == truth
+                assert each.verify(mangled(evidence, rng)) == truth
         except AttestationError:
             refusals += 1
     assert refusals > 400

@@ -12,7 +12,7 @@ from kanhe._base.errors import AttestationError, JobHalted
 from kanhe.attestation import chains, quoting
 from kanhe.attestation.verification import read_claims, verify_enclave, verify_evidence
 from kanhe.federation import Hardware, audit, save_job
-from kanhe.federation.self_check import Challenged
+from kanhe.federation.self_check import EnclaveChallenge
 from kanhe.protocol.messages import Attestation
 from tests.attestation import stand_ins
 from tests.attestation.stand_ins import (
@@ -24,7 +24,7 @@ from tests.attestation.stand_ins import (
     snp_report,
 )
 from tests.commands import kanhe, the_error
-from tests.federation.support import Cast, last_words, make_federation, model_of
+from tests.federation.support import HonestParties, last_words, make_federation, model_of
 
 DAY = datetime.timedelta(1)
 
@@ -65,13 +65,13 @@ def test_a_real_party_refuses_a_root_that_is_not_the_vendor_s(run):
 def test_there_is_no_falling_back_to_simulated(federation):
     (run := federation()).start("enclave")
     with pytest.raises(JobHalted, match="it offers simulated, and the job needs nitro"):
-        Challenged(run.addresses["enclave"], "nitro")
-    cast = Cast()
-    keys = cast.identities["a"].keys.public
+        EnclaveChallenge(run.addresses["enclave"], "nitro")
+    parties = HonestParties()
+    keys = parties.identities["a"].keys.public
     (evidence,) = quoting.quote("simulated", bytes(64))
     with pytest.raises(AttestationError):
         verify_enclave(
-            on_hardware(cast.job, "nitro"), Attestation(keys, bytes(32), evidence), bytes(32)
+            on_hardware(parties.job, "nitro"), Attestation(keys, bytes(32), evidence), bytes(32)
         )
 
 
@@ -157,11 +157,11 @@ def test_a_leaf_cannot_issue_certificates(trusted):
 
 
 def test_expired_evidence_serves_only_for_past_rounds_of_this_job(trusted):
-    cast = Cast()
-    keys, nonce = cast.identities["a"].keys.public, bytes(32)
+    parties = HonestParties()
+    keys, nonce = parties.identities["a"].keys.public, bytes(32)
 
     def verify(created, live):
-        job = replace(on_hardware(cast.job, "nitro"), created=created)
+        job = replace(on_hardware(parties.job, "nitro"), created=created)
         document = nitro_document(quoting.report_data(keys, job.hash, nonce), until=NOW - DAY)
         verify_enclave(
             job, Attestation(keys, nonce, document, time=NOW - 2 * DAY), nonce if live else None

@@ -7,7 +7,7 @@ from PIL import Image
 
 import kanhe
 from kanhe.documents.loading import load_pages
-from kanhe.synth.submissions import Order, draw
+from kanhe.synth.submissions import SubmissionSpec, draw
 
 
 def under_a_lamp(pixels):
@@ -28,7 +28,7 @@ def on_a_screen(pixels):
     [(np.asarray, []), (under_a_lamp, ["photocopy"]), (on_a_screen, ["screen_photo"])],
 )
 def test_they_are_low_findings_that_a_policy_can_act_on(tmp_path, capture, expected):
-    (page,) = load_pages(draw(Order("a", "scanner", None)).files["business_licence"])
+    (page,) = load_pages(draw(SubmissionSpec("a", "scanner", None)).files["business_licence"])
     picture = Image.fromarray(np.clip(capture(page.pixels), 0, 255).astype(np.uint8))
     picture.save(path := tmp_path / "a.jpg", quality=90)
     result = kanhe.assess(path)

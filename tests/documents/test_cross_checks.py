@@ -7,7 +7,7 @@ from kanhe.documents.checks.submission import Checks
 from kanhe.documents.document import Document, Field
 from kanhe.documents.submission import Declared
 from tests import forms
-from tests.forms import CODE, NAME, TODAY, credit_code, signs
+from tests.forms import CODE, NAME, TODAY, credit_code, finding_codes
 
 
 def field(value, doubtful="", **options):
@@ -56,11 +56,11 @@ def card(name, kind="id_card_front", **options):
     ],
 )
 def test_the_holder(representative, holder, findings):
-    assert signs(licence(representative), holder) == findings
+    assert finding_codes(licence(representative), holder) == findings
 
 
 def test_one_of_several_cards_may_be_the_representative_s():
-    assert signs(licence(), card("王芳"), card("李明华")) == set()
+    assert finding_codes(licence(), card("王芳"), card("李明华")) == set()
 
 
 def test_checks_that_could_not_run_are_listed():
@@ -84,7 +84,7 @@ def test_a_rare_character_on_both_documents_accuses_nobody():
     documents = forms.read(forms.licence(法定代表人="李䶮华")) + forms.read(
         forms.card_front(姓名="李䶮华")
     )
-    assert signs(*documents) <= {"name_close"}
+    assert finding_codes(*documents) <= {"name_close"}
 
 
 @pytest.mark.parametrize(
@@ -101,9 +101,9 @@ def test_a_rare_character_on_both_documents_accuses_nobody():
     ],
 )
 def test_declared_values(declared, findings):
-    assert signs(licence(), **declared) == findings
+    assert finding_codes(licence(), **declared) == findings
 
 
 def test_brackets_of_either_width_are_the_same():
     document = Document("business_licence", {"name": field("恒信(上海)有限公司")})
-    assert signs(document, name="恒信（上海）有限公司") == set()
+    assert finding_codes(document, name="恒信（上海）有限公司") == set()

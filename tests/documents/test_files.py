@@ -7,10 +7,10 @@ import pytest
 from PIL import ExifTags, Image, ImageDraw, ImageFilter
 
 from kanhe._base.errors import InputError
-from kanhe.documents.findings import RULES
+from kanhe.assessment.rules import RULES
 from kanhe.documents.loading import load_pages
 from tests import forms
-from tests.forms import CODE, as_bytes, credit_code, fields_of, read, signs
+from tests.forms import CODE, as_bytes, credit_code, fields_of, finding_codes, read
 
 
 @functools.cache
@@ -79,7 +79,7 @@ def test_the_same_fields_however_it_was_saved(save):
     (document,) = read(save(forms.licence().image))
     assert upright()["credit_code"] == CODE
     assert fields_of(document) == upright()
-    assert signs(document) <= {"photocopy"}  # Some of these forms are grey.
+    assert finding_codes(document) <= {"photocopy"}  # Some of these forms are grey.
 
 
 @pytest.mark.parametrize("format", ["PDF", "TIFF"])
@@ -110,14 +110,14 @@ def with_glare(form):
     ],
 )
 def test_a_poor_picture_is_never_suspicious(spoil, finding):
-    found = signs(*read(spoil(forms.licence())))
+    found = finding_codes(*read(spoil(forms.licence())))
     assert finding in found
     assert {RULES[code].effect for code in found} == {"resubmit"}
 
 
 def test_editing_software_is_noted():
     (document,) = read(as_bytes(forms.licence(), "JPEG", exif=exif(Software="Adobe Photoshop 25")))
-    assert [(sign.code, sign.detail) for sign in document.signs] == [
+    assert [(finding.code, finding.detail) for finding in document.findings] == [
         ("editing_software", "Photoshop")
     ]
 
@@ -127,14 +127,17 @@ def test_pdf_text_over_a_scan():
     left, top, right, bottom = form.parts["统一社会信用代码"]
     box = (left, top, right + 30, bottom)
     (retyped,) = read(forms.pdf_with_text(form.image, {box: other}))
-    assert (fields_of(retyped)["credit_code"], signs(retyped)) == (other, {"pdf_field_overlaid"})
-    assert signs(*read(forms.pdf_with_text(form.image, {(600, 900, 900, 940): "COPY"}))) == {
-        "pdf_text_overlaid"
-    }
+    assert (fields_of(retyped)["credit_code"], finding_codes(retyped)) == (
+        other,
+        {"pdf_field_overlaid"},
+    )
+    assert finding_codes(
+        *read(forms.pdf_with_text(form.image, {(600, 900, 900, 940): "COPY"}))
+    ) == {"pdf_text_overlaid"}
     invisible = forms.pdf_with_text(
         form.image, {box: CODE}, mode=3
     )  # As a scanner's OCR leaves it.
-    assert signs(*read(invisible)) == set()
+    assert finding_codes(*read(invisible)) == set()
 
 
 @pytest.mark.parametrize(

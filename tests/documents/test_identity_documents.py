@@ -7,7 +7,7 @@ from PIL import Image
 
 from kanhe.documents.reading import mrz
 from tests import forms
-from tests.forms import ID_NUMBER, fields_of, id_number, read, signs
+from tests.forms import ID_NUMBER, fields_of, finding_codes, id_number, read
 
 ENDS_IN_X = next(
     number for n in range(1, 99, 2) if (number := id_number(f"44999919880316{n:03}"))[-1] == "X"
@@ -32,7 +32,7 @@ def test_both_sides_on_one_page():
             "valid_until": "2040-03-16",
         },
     }
-    assert signs(*documents.values()) == set()
+    assert finding_codes(*documents.values()) == set()
 
 
 @pytest.mark.parametrize(
@@ -49,7 +49,7 @@ def test_both_sides_on_one_page():
 def test_honest_numbers(printed, changes):
     (document,) = read(forms.card_front(number=printed, **changes))
     assert fields_of(document)["id_number"] == printed.upper().replace("×", "X")
-    assert signs(document) == set()
+    assert finding_codes(document) == set()
 
 
 def test_a_foreign_permanent_resident_s_card():
@@ -71,7 +71,7 @@ def test_a_foreign_permanent_resident_s_card():
         "sex": "male",
         "birth_date": "1988-03-16",
     }
-    assert signs(document) == set()
+    assert finding_codes(document) == set()
 
 
 @pytest.mark.parametrize(
@@ -84,7 +84,7 @@ def test_a_foreign_permanent_resident_s_card():
     ],
 )
 def test_findings_on_the_front(changes, finding):
-    assert signs(*read(forms.card_front(**changes))) == {finding}
+    assert finding_codes(*read(forms.card_front(**changes))) == {finding}
 
 
 @pytest.mark.parametrize(
@@ -101,7 +101,7 @@ def test_findings_on_the_front(changes, finding):
 )
 def test_the_term_against_the_age(born, back, findings):
     front = forms.card_front(number=id_number(f"449999{born}123"), 出生=f"{born[:4]}年3月16日")
-    assert signs(*read(front), *read(forms.card_back(**back))) == findings
+    assert finding_codes(*read(front), *read(forms.card_back(**back))) == findings
 
 
 # The specimens of ICAO Doc 9303.
@@ -125,13 +125,13 @@ def test_zones_of_all_three_sizes(lines):
     assert (document.kind, fields["mrz"]) == ("passport", "\n".join(lines))
     assert (fields["surname"], fields["given_names"]) == ("ERIKSSON", "ANNA MARIA")
     assert (fields["birth_date"], fields["valid_until"]) == ("1974-08-12", "2012-04-15")
-    assert signs(document, as_of=BEFORE_EXPIRY) == set()
-    assert signs(document) == {"expired"}
+    assert finding_codes(document, as_of=BEFORE_EXPIRY) == set()
+    assert finding_codes(document) == {"expired"}
 
 
 def test_a_changed_date_fails_its_check_digit():
     (document,) = read(forms.travel_document(TD3[0], TD3[1].replace("F12", "F42")))
-    assert signs(document) == {"mrz_check_failed"}
+    assert finding_codes(document) == {"mrz_check_failed"}
 
 
 def test_a_country_code_padded_with_fillers():

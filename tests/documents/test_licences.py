@@ -3,7 +3,7 @@
 import pytest
 
 from tests import forms
-from tests.forms import CODE, NAME, credit_code, fields_of, read, signs
+from tests.forms import CODE, NAME, credit_code, fields_of, finding_codes, read
 
 SOLE_TRADER = credit_code("92449999MA5K3T7Q")
 ENDS_IN_ZERO = next(
@@ -29,7 +29,7 @@ def test_a_company_s_licence():
         "valid_from": "2018-05-21",
         "valid_until": "indefinite",
     }
-    assert signs(document) == set()
+    assert finding_codes(document) == set()
 
 
 HONEST = {
@@ -102,7 +102,7 @@ HONEST = {
 def test_honest_variants_are_read_and_not_accused(changes, expected):
     document = one(forms.licence(**changes))
     assert {name: fields_of(document).get(name) for name in expected} == expected
-    assert signs(document) == set()
+    assert finding_codes(document) == set()
 
 
 @pytest.mark.parametrize("place", [3, 9, 12, 17])
@@ -111,7 +111,7 @@ def test_a_changed_character_stays_wrong_and_is_reported(place):
     form = forms.licence(统一社会信用代码=wrong)
     document = one(form)
     assert fields_of(document)["credit_code"] == wrong
-    assert signs(document) == {"credit_code_invalid"}
+    assert finding_codes(document) == {"credit_code_invalid"}
     assert document.fields["credit_code"].box == pytest.approx(
         form.parts["统一社会信用代码"], abs=16
     )
@@ -131,13 +131,13 @@ def test_a_changed_character_stays_wrong_and_is_reported(place):
     ],
 )
 def test_findings(changes, finding):
-    assert signs(one(forms.licence(**changes))) == {finding}
+    assert finding_codes(one(forms.licence(**changes))) == {finding}
 
 
 def test_a_qr_code_that_agrees():
     document = one(forms.licence(qr=f"http://example.invalid/?uniscid={CODE}"))
     assert fields_of(document)["qr_credit_code"] == CODE
-    assert signs(document) == set()
+    assert finding_codes(document) == set()
 
 
 def test_a_food_licence_alone_and_against_the_business_licence():
@@ -149,14 +149,14 @@ def test_a_food_licence_alone_and_against_the_business_licence():
         "representative": "李明华",
         "valid_until": "2028-03-09",
     }
-    assert signs(food, business) == set()
+    assert finding_codes(food, business) == set()
     other = one(forms.food_licence(社会信用代码=SOLE_TRADER), "food_licence")
-    assert signs(other, business) == {"food_licence_mismatch"}
+    assert finding_codes(other, business) == {"food_licence_mismatch"}
 
 
 def test_a_production_licence_with_a_doubtful_number_is_not_accused():
     form = forms.food_licence("食品生产许可证", 许可证编号="SC10644999901230")
-    assert signs(one(form, "food_licence")) == {"food_licence_number_invalid"}
+    assert finding_codes(one(form, "food_licence")) == {"food_licence_number_invalid"}
 
 
 def test_a_letter_that_mentions_a_licence_is_not_one():
@@ -167,4 +167,4 @@ def test_a_letter_that_mentions_a_licence_is_not_one():
 def test_the_main_job_on_a_real_licence(real_data):
     (document,) = read((real_data / "licences" / "003.jpg").read_bytes())
     assert fields_of(document)["credit_code"] == "91410105MA446NH017"
-    assert signs(document) == set()
+    assert finding_codes(document) == set()

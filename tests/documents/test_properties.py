@@ -17,12 +17,12 @@ from kanhe.documents.loading import load_pages
 from kanhe.documents.manifest import read_manifest
 from kanhe.documents.manifest.dates import DateColumn
 from kanhe.documents.ocr.recognition import Glyph, Spelling
-from kanhe.documents.reading import mrz
-from kanhe.documents.reading.page_text import Sheet, tidy
+from kanhe.documents.reading import mrz, text_reading
+from kanhe.documents.reading.page_text import PageText, tidy
 from kanhe.documents.submission import Declared
 from kanhe.documents.values import identifiers
 from kanhe.documents.values.dates import DATE, date_of
-from kanhe.documents.values.names import likeness, typed
+from kanhe.documents.values.names import name_match, typed
 from tests import forms
 from tests.documents.test_identity_documents import TD1, TD3
 from tests.documents.test_manifest import text as clean_manifest
@@ -71,9 +71,9 @@ def test_every_day_in_every_spelling(day):
 
 @given(st.text(), st.text())
 def test_any_text_may_be_compared_and_checked(one, other):
-    assert likeness(typed(one), typed(one)) in ("same", "unknown")
-    assert (likeness(typed(one), typed(other)) == "same") == (
-        likeness(typed(other), typed(one)) == "same"
+    assert name_match(typed(one), typed(one)) in ("same", "unknown")
+    assert (name_match(typed(one), typed(other)) == "same") == (
+        name_match(typed(other), typed(one)) == "same"
     )
     assert not (identifiers.is_credit_code(one) or identifiers.is_id_number(one)) or len(one) in (
         15,
@@ -95,19 +95,21 @@ def test_no_arrangement_of_words_breaks_a_reader(placed, declared):
     def spell(strip, alphabet, stretch):
         return [Spelling({c if c in alphabet else "?": 1.0}, at) for c, _, at in glyphs(strip)]
 
-    sheet = Sheet(np.zeros((8, 8, 3), np.uint8), list(texts))
-    for line in sheet.lines:
+    page_text = PageText(np.zeros((8, 8, 3), np.uint8), list(texts))
+    for line in page_text.lines:
         line.glyphs = tidy(glyphs(line.strip))
-    sheet.skimmed = [line for line in sheet.lines if line.text]
+    page_text.skimmed = [line for line in page_text.lines if line.text]
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("kanhe.documents.reading.page_text.read", lambda *_: [])
         patch.setattr(text_reading, "read", lambda strip, stretch: glyphs(strip))
         patch.setattr("kanhe.documents.kinds._company.detect_within", lambda *_: [])
-        for module in ("wording", "codes", "mrz_reading"):
-            patch.setattr(f"kanhe.documents.{module}.views", lambda _, strip: [(strip, 1)] * 6)
-        for module in ("codes", "mrz_reading"):
-            patch.setattr(f"kanhe.documents.{module}.spell", spell)
-        read = {name: kind.read(sheet) for name, kind in all_kinds().items()}
+        for module in ("text_reading", "code_reading", "mrz_reading"):
+            patch.setattr(
+                f"kanhe.documents.reading.{module}.views", lambda _, strip: [(strip, 1)] * 6
+            )
+        for module in ("code_reading", "mrz_reading"):
+            patch.setattr(f"kanhe.documents.reading.{module}.spell", spell)
+        read = {name: kind.read(page_text) for name, kind in all_kinds().items()}
     documents = [Document(name, fields) for name, fields in read.items() if fields is not None]
     checks = Checks(documents, Declared(declared, declared, declared), forms.TODAY)
     assert len(checks.by_document) == len(documents)

@@ -10,36 +10,35 @@ from kanhe.documents.loading import load_pages
 from kanhe.documents.reader import read_page
 from kanhe.documents.transcript import transcripts
 from kanhe.features.practice.augmentation import compressed
-from kanhe.features.practice.edits import Forger
+from kanhe.features.practice.edits import PracticeEditor
 from kanhe.features.practice.originals import original_of
-from kanhe.features.practice.samples import UNTOUCHED, exercise
-from kanhe.features.visual.copy_move import TWIN_FEATURES
-from kanhe.features.visual.crop import CloseUp
-from kanhe.features.visual.detector_input import traces_of
-from kanhe.features.visual.jpeg_ghosts import ghosts
+from kanhe.features.practice.samples import UNTOUCHED, make_sample
+from kanhe.features.visual.copy_move import COPY_MOVE_FEATURES
+from kanhe.features.visual.crop import Crop
+from kanhe.features.visual.detector_input import detector_input_of
+from kanhe.features.visual.jpeg_ghosts import jpeg_ghosts
 from kanhe.features.visual.segments import Role, Segment
-from kanhe.synth.submissions import Order, draw
+from kanhe.synth.submissions import SubmissionSpec, draw
 
 
 @pytest.fixture(scope="module")
 def pages():
     """By kind, for two merchants."""
 
-    def close_up(data):
+    def crop(data):
         reading = read_page(next(load_pages(data)))
-        return original_of(reading.page.pixels, next(transcripts(reading))).close_up()
+        return original_of(reading.page.pixels, next(transcripts(reading))).crop()
 
-    drawn = [draw(Order(seed, "phone", None)).files for seed in "ab"]
+    drawn = [draw(SubmissionSpec(seed, "phone", None)).files for seed in "ab"]
     return {
-        kind: [close_up(each[kind]) for each in drawn]
-        for kind in ("business_licence", "id_card_front")
+        kind: [crop(each[kind]) for each in drawn] for kind in ("business_licence", "id_card_front")
     }
 
 
 def forged(page, donor, seed):
-    copy, chance = page._replace(pixels=page.pixels.copy()), np.random.default_rng(seed)
-    forger = Forger(copy, donor, chance)
-    forger.edit(int(chance.integers(min(8, len(page.segments)))))
+    copy, rng = page._replace(pixels=page.pixels.copy()), np.random.default_rng(seed)
+    forger = PracticeEditor(copy, donor, rng)
+    forger.edit(int(rng.integers(min(8, len(page.segments)))))
     return copy, forger.edits
 
 
@@ -64,11 +63,11 @@ def test_an_exercise_depends_on_its_seed_alone_and_leaves_the_page_as_it_was(pag
     page, donor = pages["business_licence"]
     before = page.pixels.copy()
     first, again, other = (
-        exercise(page, donor, np.random.default_rng(seed), edits=3, columns=320, vary=False)
+        make_sample(page, donor, np.random.default_rng(seed), edits=3, columns=320, vary=False)
         for seed in (1, 1, 2)
     )
-    assert np.array_equal(first.traces.pixels, again.traces.pixels)
-    assert not np.array_equal(first.traces.pixels, other.traces.pixels)
+    assert np.array_equal(first.detector_input.pixels, again.detector_input.pixels)
+    assert not np.array_equal(first.detector_input.pixels, other.detector_input.pixels)
     assert set(first.marks) >= {UNTOUCHED, 0, 1, 2} and np.array_equal(page.pixels, before)
 
 
@@ -78,21 +77,21 @@ def test_a_copied_word_is_the_likest_twin_after_compression(pages):
     left, top, right, bottom = name.strip.part(0.05, 0.3).box
     pixels, shift = page.pixels.copy(), round(name.strip.width / 2)
     pixels[top:bottom, left + shift : right + shift] = pixels[top:bottom, left:right]
-    traces, ribbon = traces_of(
+    detector_input, line_strip = detector_input_of(
         page._replace(pixels=compressed(pixels, 90, np.random.default_rng(0)))
     )
-    spot = ribbon.centres[traces.columns[:, 1 - TWIN_FEATURES].argmin()]
+    spot = line_strip.centres[detector_input.columns[:, 1 - COPY_MOVE_FEATURES].argmin()]
     assert top < spot.imag < bottom and any(left < spot.real - each < right for each in (0, shift))
 
 
 def test_an_edit_wipes_out_the_ghost_of_an_earlier_compression(pages):
-    chance = np.random.default_rng(0)
+    rng = np.random.default_rng(0)
     fresh = pages["business_licence"][0].pixels[3:, 3:]
-    saved = compressed(fresh, 70, chance)
+    saved = compressed(fresh, 70, rng)
     saved[:, 400:] = fresh[:, 400:]
-    light = grey(compressed(saved, 97, chance))
+    light = grey(compressed(saved, 97, rng))
     y, x = np.indices(light.shape)[:, ::8, ::8]
-    scores, _ = ghosts(light, x + 1j * y)
+    scores, _ = jpeg_ghosts(light, x + 1j * y)
     assert np.percentile(scores[x >= 400], 90) > 3 * np.percentile(scores[x < 400], 90) > -1
 
 
@@ -115,11 +114,11 @@ segments = st.builds(
     st.integers(0, 99),
 )
 def test_any_page_gives_finite_traces(found, size, levels, seed):
-    chance = np.random.default_rng(seed)
-    page = CloseUp.of(chance.integers(levels, size=(*size, 3), dtype=np.uint8), found)
-    for traces in (
-        traces_of(page)[0],
-        exercise(page, page, chance, edits=3, columns=64, vary=bool(seed % 2)).traces,
+    rng = np.random.default_rng(seed)
+    page = Crop.of(rng.integers(levels, size=(*size, 3), dtype=np.uint8), found)
+    for detector_input in (
+        detector_input_of(page)[0],
+        make_sample(page, page, rng, edits=3, columns=64, vary=bool(seed % 2)).detector_input,
     ):
-        assert np.isfinite(traces.columns).all()
-        assert traces.pixels.shape[1] == 8 * len(traces.columns) > 0
+        assert np.isfinite(detector_input.columns).all()
+        assert detector_input.pixels.shape[1] == 8 * len(detector_input.columns) > 0

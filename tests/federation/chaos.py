@@ -32,20 +32,20 @@ class Reference:
 
     def disturbed(self, seed):
         """Kills one to three processes. Returns each, with the round that the job had reached."""
-        chance, killed = random.Random(seed), []
+        rng, killed = random.Random(seed), []
         with self._federation(f"run-{seed}") as run:
             run.start_all()
             began = time.monotonic()
-            for moment in sorted(chance.uniform(0.15, 1.05) for _ in range(chance.randint(1, 3))):
+            for moment in sorted(rng.uniform(0.15, 1.05) for _ in range(rng.randint(1, 3))):
                 time.sleep(max(0, began + moment * self.seconds - time.monotonic()))
                 servers = [each for each in run.processes if each not in run.job.names]
-                role = chance.choice([*servers, chance.choice(run.job.names)])
+                role = rng.choice([*servers, rng.choice(run.job.names)])
                 run.processes[role].kill()
                 journal = run.directory / "party-1/journal.json"
                 killed.append(
                     (role, json.loads(journal.read_text())["round"] if journal.exists() else 0)
                 )
-                time.sleep(chance.uniform(0, 0.2))
+                time.sleep(rng.uniform(0, 0.2))
                 run.start(role)
             run.wait()
             for name in run.job.names:

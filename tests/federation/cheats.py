@@ -6,7 +6,7 @@ from msgspec.structs import replace
 from kanhe.attestation import quoting
 from kanhe.federation import simulation
 from kanhe.federation.coordinator import party_session
-from kanhe.federation.coordinator.masked_sum import Summing
+from kanhe.federation.coordinator.masked_sum import MaskedSummer
 from kanhe.federation.job.identity import Identity
 from kanhe.protocol import messages, sealing
 from kanhe.protocol.channel import Channel
@@ -46,8 +46,8 @@ forgets_rounds = _rewriting(messages.Welcome, lambda m: messages.Welcome(0))
 
 
 def replays_an_update(*arguments):
-    release = party_session.Attendant._release
-    party_session.Attendant._release = lambda self, number, **_: release(self, 1)
+    release = party_session.PartySession._release
+    party_session.PartySession._release = lambda self, number, **_: release(self, 1)
     simulation.coordinator_process(*arguments)
 
 
@@ -56,7 +56,7 @@ def forges_an_update(folder, *arguments):
     helper = Identity.load(f"{folder}/../party-3/identity.key")
 
     def release(self, number, **_):
-        job, (stored, _) = self._board.job, self._board.archive.open_release(number)
+        job, (stored, _) = self._round_state.job, self._round_state.storage.open_release(number)
         signed, wrapped = stored.aggregated.signed, stored.aggregated.wrapped
         context = sealing.context(job.hash, signed.instance, number, "", "down")
         plain = helper.keys.unwrap(wrapped["party-3"], context, "")
@@ -65,12 +65,12 @@ def forges_an_update(folder, *arguments):
         message = messages.Release(signed, wrapped[self._name], stored.keys, number)
         self._channel.send(message, sealing.seal(key, context, zeros))
 
-    party_session.Attendant._release = release
+    party_session.PartySession._release = release
     simulation.coordinator_process(folder, *arguments)
 
 
 def proposes_twice(*arguments):
-    receive = party_session.Attendant._receive
+    receive = party_session.PartySession._receive
 
     def receive_then_ask_again(self, *expected):
         message = receive(self, *expected)
@@ -79,14 +79,16 @@ def proposes_twice(*arguments):
             return receive(self, messages.Vote)
         return message
 
-    party_session.Attendant._receive = receive_then_ask_again
+    party_session.PartySession._receive = receive_then_ask_again
     simulation.coordinator_process(*arguments)
 
 
-def _summing(change):
+def _summer(change):
     def process(*arguments):
-        honest = Summing._sum
-        Summing._sum = lambda self, arrivals: change(lambda chosen: honest(self, chosen), arrivals)
+        honest = MaskedSummer._sum
+        MaskedSummer._sum = lambda self, arrivals: change(
+            lambda chosen: honest(self, chosen), arrivals
+        )
         simulation.coordinator_process(*arguments)
 
     return process
@@ -98,8 +100,8 @@ def _flip_a_top_bit(add, arrivals):
     return message, data
 
 
-alters_the_sum = _summing(_flip_a_top_bit)
-leaves_a_party_out = _summing(lambda add, arrivals: add(arrivals[:2]))
+alters_the_sum = _summer(_flip_a_top_bit)
+leaves_a_party_out = _summer(lambda add, arrivals: add(arrivals[:2]))
 swaps_a_masking_key = _rewriting(
     messages.Epoch,
     lambda m: messages.Epoch((m.offers[0], replace(m.offers[1], key=b"k" * 32), m.offers[2])),

@@ -18,14 +18,14 @@ from kanhe.federation import Aggregation
 from kanhe.federation.simulation import LocalFederation, local_job
 from kanhe.model.network import RiskNetwork
 from kanhe.protocol.job import Plan, Stop
-from kanhe.training.train import Listing, prepare
+from kanhe.training.train import LabelledManifest, prepare
 
 LAYER = "0"
 
 
 def learner(manifest):
     """It sends the gradient of one document for the layer that takes the text features."""
-    (examples,) = prepare([Listing.read(manifest)])
+    (examples,) = prepare([LabelledManifest.read(manifest)])
     text = torch.from_numpy(text_features(examples.training[0].documents[0].transcript()))
     encoder = kanhe.initialise(RiskNetwork().text, 0)
     victim = kanhe.TorchLearner(encoder, lambda module, _: (module(text).square().sum(), 1))

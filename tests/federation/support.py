@@ -6,8 +6,8 @@ from msgspec.structs import replace
 
 from kanhe.federation import Aggregation, Identity, Optimiser, Plan, Stop, new_job
 from kanhe.federation.monitor import read_status
-from kanhe.federation.party.local_update import Offer
-from kanhe.federation.party.trainer import Course
+from kanhe.federation.party.local_update import LocalUpdate
+from kanhe.federation.party.trainer import Trainer
 from kanhe.federation.simulation import MODEL_NAME, LocalFederation, local_job
 from kanhe.protocol import receipts
 from kanhe.protocol.job import Privacy
@@ -46,12 +46,12 @@ def model_of(federation, party="party-1"):
 def pooled_weights(plan, count=3):
     """What one machine holding everyone's data would compute."""
     learners = [Quadratic(seed, plan.model.parameters) for seed in range(count)]
-    course = Course(plan, learners[0])
+    trainer = Trainer(plan, learners[0])
     for step in range(plan.stop.max_rounds):
-        gradients = [learner.gradient(course.weights, step) for learner in learners]
+        gradients = [learner.gradient(trainer.weights, step) for learner in learners]
         mean = np.average([g.vector for g in gradients], 0, [g.weight for g in gradients])
-        course.advance(mean.astype(np.float32), Tally(1, 1, 0, 0, ()))
-    return course.weights
+        trainer.advance(mean.astype(np.float32), Tally(1, 1, 0, 0, ()))
+    return trainer.weights
 
 
 def eventually(condition, seconds=60):
@@ -78,7 +78,7 @@ def last_words(federation, role):
     return process.stdout.read().decode()
 
 
-class Cast:
+class HonestParties:
     """Honest parties, without a network, for tests that play the coordinator."""
 
     def __init__(self, count=3, parameters=8, plan=None, protection="simulated", **options):
@@ -98,7 +98,7 @@ class Cast:
 
     def contribution(self, name, enclave, *, vector=None, keys=None, **changes):
         data = to_wire(self.job, self.vector(name) if vector is None else vector)
-        offer = Offer(name, 1, self.job.hash, self.state, data, Tally(1.0, 0.5, 0.0, 0.0, ()))
+        offer = LocalUpdate(name, 1, self.job.hash, self.state, data, Tally(1.0, 0.5, 0.0, 0.0, ()))
         keys = keys or self.identities[name].keys
         message, chunks = offer._replace(**changes).seal(self.job, keys, enclave)
         return message, b"".join(map(bytes, chunks))

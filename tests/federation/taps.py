@@ -74,7 +74,7 @@ def enclave(*arguments):
 
 def party(folder, *arguments):
     _maybe_switch_sealing_off()
-    seal, unseal, sealed_offer = sealing.seal, sealing.unseal, local_update.Offer.seal
+    seal, unseal, sealed_offer = sealing.seal, sealing.unseal, local_update.LocalUpdate.seal
     keep = lambda kind, data: _record(folder, f"secret-{kind}-{os.urandom(8).hex()}", data)  # noqa: E731
 
     def tapped_seal(key, bound_to, plain):
@@ -96,5 +96,9 @@ def party(folder, *arguments):
         )
         return sealed_offer(self, *rest)
 
-    sealing.seal, sealing.unseal, local_update.Offer.seal = tapped_seal, tapped_unseal, tapped_offer
+    sealing.seal, sealing.unseal, local_update.LocalUpdate.seal = (
+        tapped_seal,
+        tapped_unseal,
+        tapped_offer,
+    )
     simulation.party_process(folder, *arguments)

@@ -4,12 +4,12 @@ from msgspec.structs import replace
 from kanhe._base.errors import InputError, KanheError, UsageError
 from kanhe.federation import Identity, Timing, load_job, load_member, save_job
 from kanhe.federation.job.approval import describe, ensure_approved
-from tests.federation.support import Cast
+from tests.federation.support import HonestParties
 
 
 @pytest.fixture(scope="module")
 def job():
-    return Cast(4).job
+    return HonestParties(4).job
 
 
 @pytest.fixture
@@ -53,8 +53,8 @@ def test_a_mistake_is_named(edit, old, new, message):
 
 def test_two_parties_must_say_that_they_accept_the_risk():
     with pytest.raises(UsageError, match="state a quorum of 2"):
-        Cast(2)
-    assert "each can work out the other's gradient" in describe(Cast(2, quorum=2).job)
+        HonestParties(2)
+    assert "each can work out the other's gradient" in describe(HonestParties(2, quorum=2).job)
 
 
 def test_approval_is_of_one_hash_and_is_remembered(job, tmp_path):

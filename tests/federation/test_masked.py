@@ -11,7 +11,14 @@ from kanhe.federation.job.ledger import ledger_path, load_ledger, save_ledger
 from kanhe.federation.masked.arithmetic import Masks, add_tallies
 from kanhe.protocol.receipts import Tally
 from tests.federation.learners import weights_of
-from tests.federation.support import MASKED, Cast, last_words, make_plan, model_of, pooled_weights
+from tests.federation.support import (
+    MASKED,
+    HonestParties,
+    last_words,
+    make_plan,
+    model_of,
+    pooled_weights,
+)
 from tests.federation.test_audit import tamperings
 
 
@@ -51,7 +58,9 @@ def test_a_party_whose_gradient_is_not_finite_stops(federation):
     assert "not finite" in last_words(run, "party-2")
 
 
-JOB = Cast(protection="masked", aggregation=Aggregation(clip_norm=10.0, max_weight=5.0)).job
+JOB = HonestParties(
+    protection="masked", aggregation=Aggregation(clip_norm=10.0, max_weight=5.0)
+).job
 
 
 def masked_sum(vectors, weights):

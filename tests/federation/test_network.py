@@ -12,7 +12,7 @@ import pytest
 
 from kanhe._base.errors import Disconnected, JobHalted
 from kanhe.federation import Identity, audit, run_party
-from kanhe.federation.party.connection import Dialer
+from kanhe.federation.party.connection import Connector
 from kanhe.federation.tls import RosterTls
 from kanhe.protocol import messages
 from kanhe.protocol.job import Member
@@ -26,7 +26,7 @@ def identity_of(run, name):
 
 
 def dial(run, identity):
-    return Dialer(run.job, identity, run.addresses["coordinator"], None).dial()
+    return Connector(run.job, identity, run.addresses["coordinator"], None).dial()
 
 
 @pytest.fixture
@@ -63,7 +63,9 @@ def test_a_party_refuses_a_server_without_the_coordinator_s_key(waiting):
     other = Member("coordinator", Identity.generate("x").keys.public)
     job = messages.msgspec.structs.replace(waiting.job, coordinator=other)
     with pytest.raises(Disconnected, match="does not hold the coordinator's key"):
-        Dialer(job, identity_of(waiting, "party-1"), waiting.addresses["coordinator"], None).dial()
+        Connector(
+            job, identity_of(waiting, "party-1"), waiting.addresses["coordinator"], None
+        ).dial()
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ import torch
 from kanhe import TorchLearner, initialise
 from kanhe._base.errors import UsageError
 from kanhe.federation import Optimiser
-from kanhe.federation.optimisers.local_steps import local_update
+from kanhe.federation.optimisers.local_steps import run_local_steps
 from kanhe.federation.party.trainer import train_alone
 from kanhe.protocol.job import Stage
 from tests.federation.learners import Quadratic
@@ -57,7 +57,7 @@ def test_local_steps_and_fedprox(strength):
     start = learner.initial_weights()
     moved = descend(learner, lambda w: torch.optim.SGD(w, 0.1), 6, lambda w: strength * (w - 3))
     np.testing.assert_allclose(
-        local_update(learner, settings, start, 1).vector, start - moved, atol=1e-5
+        run_local_steps(learner, settings, start, 1).vector, start - moved, atol=1e-5
     )
 
 

@@ -18,7 +18,7 @@ from kanhe.federation.privacy.mechanism import Mechanism
 from kanhe.protocol.job import Privacy
 from tests.federation.learners import Quadratic
 from tests.federation.support import (
-    Cast,
+    HonestParties,
     eventually,
     make_plan,
     model_of,
@@ -43,11 +43,13 @@ def test_epsilon_agrees_with_an_independent_accountant(epsilon, rounds, rate):
 
 def test_a_job_that_would_overspend_is_refused_at_approval(tmp_path):
     plan = with_privacy(make_plan(8, 20), 2)
-    ensure_approved(Cast(plan=plan).job, tmp_path, None, lambda: True)
+    ensure_approved(HonestParties(plan=plan).job, tmp_path, None, lambda: True)
     with pytest.raises(
         KanheError, match="states epsilon 2, but its noise and its 21 rounds spend 2"
     ):
-        ensure_approved(Cast(plan=replace(plan, stop=Stop(21))).job, tmp_path, None, lambda: True)
+        ensure_approved(
+            HonestParties(plan=replace(plan, stop=Stop(21))).job, tmp_path, None, lambda: True
+        )
 
 
 class Merchants:

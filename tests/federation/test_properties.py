@@ -19,9 +19,9 @@ from kanhe.protocol.receipts import Tally
 from kanhe.protocol.stopping import stop_reason
 from kanhe.protocol.vectors import from_wire, to_wire
 from tests.documents.test_properties import EDITS, edited
-from tests.federation.support import Cast, make_plan, request_of
+from tests.federation.support import HonestParties, make_plan, request_of
 
-CAST = Cast(5, quorum=4)
+CAST = HonestParties(5, quorum=4)
 PICKS = st.lists(st.integers(0, 40), max_size=7) | st.sampled_from(
     ["all", "first four", "last four"]
 )
@@ -112,7 +112,7 @@ def test_sealing_round_trips_and_notices_a_missing_end(chunks, extra, dropped):
             sealing.unseal(key, context, io.BytesIO(sealed).readinto, shorter)
 
 
-HALF = Cast(aggregation=Aggregation(wire="bfloat16")).job
+HALF = HonestParties(aggregation=Aggregation(wire="bfloat16")).job
 
 
 @given(

@@ -12,7 +12,7 @@ from kanhe.enclave.trimmed_mean import TrimmedMean
 from kanhe.federation import Aggregation, Hardware, Optimiser
 from kanhe.federation.job.approval import describe
 from tests.federation.learners import Quadratic, weights_of
-from tests.federation.support import MASKED, Cast, make_plan, model_of, private
+from tests.federation.support import MASKED, HonestParties, make_plan, model_of, private
 
 HONEST = np.random.default_rng(0).standard_normal((5, 6), np.float32)
 
@@ -102,8 +102,8 @@ def test_in_a_job_with_two_of_seven_poisoning(federation, method, withstands):
 )
 def test_options_that_cannot_work_together_are_refused(options, reason):
     with pytest.raises(UsageError, match=reason):
-        Cast(**options)
+        HonestParties(**options)
 
 
 def test_approval_says_that_masking_gives_up_the_defence():
-    assert "NO DEFENCE against a party that poisons" in describe(Cast(**MASKED).job)
+    assert "NO DEFENCE against a party that poisons" in describe(HonestParties(**MASKED).job)

@@ -2,17 +2,17 @@ import numpy as np
 import pytest
 
 from kanhe.model import calibration
-from kanhe.model.calibration import Trials, Truth
+from kanhe.model.calibration import Predictions, Truth
 from kanhe.training.budget import Budget, spend
 
 
-def trials(logits, truth):
+def predictions(logits, truth):
     logits = np.asarray(logits, float)
-    return Trials(np.asarray(truth, int), logits, logits, np.ones(len(logits)))
+    return Predictions(np.asarray(truth, int), logits, logits, np.ones(len(logits)))
 
 
 def fit(logits, truth, base_rate=None):
-    return calibration.fit(calibration.histograms(trials(logits, truth)), base_rate)
+    return calibration.fit(calibration.histograms(predictions(logits, truth)), base_rate)
 
 
 def overlapping(genuine, forged, seed=0):
@@ -24,7 +24,7 @@ def test_summed_histograms_recover_the_true_mapping():
     generator = np.random.default_rng(0)
     logits = generator.normal(0, 4, 60_000)
     forged = generator.random(len(logits)) < 1 / (1 + np.exp(-(0.5 * logits - 2)))
-    parts = [calibration.histograms(trials(logits[i::3], forged[i::3])) for i in range(3)]
+    parts = [calibration.histograms(predictions(logits[i::3], forged[i::3])) for i in range(3)]
     fitted = calibration.fit(np.sum(parts, 0))
     assert (fitted.slope, fitted.intercept) == pytest.approx((0.5, -2), abs=0.04)
 
@@ -64,6 +64,6 @@ def test_the_edit_threshold_spares_genuine_documents_that_it_has_not_seen(count)
 def test_findings_and_risks_together_spend_the_budget():
     logits, truth = overlapping(20_000, 500)
     findings = np.random.default_rng(1).random(len(truth)) < 0.01
-    spent = spend(trials(logits, truth), findings, Budget(0.1, 0.12))
+    spent = spend(predictions(logits, truth), findings, Budget(0.1, 0.12))
     reviewed = 0.9 * spent.reviewed[~truth].mean() + 0.1 * spent.reviewed[truth].mean()
     assert reviewed == pytest.approx(0.12, abs=0.001) and spent.reviewed[findings].all()

@@ -45,7 +45,7 @@ def test_a_case_that_still_fails_reaches_a_reviewer_with_its_files(
         "at the start": "import os; os._exit(3)",
     }[when]
     (code / "sitecustomize.py").write_text(
-        f"import sys\nif 'kanhe.features.pipeline.worker:examine' in sys.orig_argv: {broken}"
+        f"import sys\nif 'kanhe.features.pipeline.worker:extract_file' in sys.orig_argv: {broken}"
     )
     monkeypatch.setenv("PYTHONPATH", str(code))
     with Server(tmp_path / "home") as server:
@@ -68,13 +68,13 @@ def test_a_case_that_still_fails_reaches_a_reviewer_with_its_files(
 def test_twenty_restarts_of_service_and_workers_decide_no_case_wrongly(database, tmp_path, files):
     """Systemd's default sends SIGTERM to every process of a unit at once."""
     pictures = [files[name].read_bytes() for name in ("licence", "forged")]
-    chance = random.Random(0)
+    rng = random.Random(0)
     with Server(tmp_path, "--max-queue", 12, database=database()) as server:
         with Load(server, lambda number: pictures[number % 2] + bytes(number)) as load:
             for number in [signal.SIGTERM] * 15 + [signal.SIGKILL] * 5:
-                time.sleep(chance.uniform(0.5, 3))
+                time.sleep(rng.uniform(0.5, 3))
                 signal_workers(server, number)
-                time.sleep(chance.choice([0, 0.3]))
+                time.sleep(rng.choice([0, 0.3]))
                 server.process.send_signal(number)
                 server.process.wait(30)
                 server.start()

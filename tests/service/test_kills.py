@@ -33,7 +33,7 @@ def persistently(send):
 
 def test_no_acknowledged_upload_or_verdict_is_lost_or_doubled(database, tmp_path):
     (policy := tmp_path / "policy.toml").write_text('[effects]\nno_known_document = "review"')
-    chance, numbers, stop = random.Random(0), itertools.count(), threading.Event()
+    rng, numbers, stop = random.Random(0), itertools.count(), threading.Event()
     uploads, verdicts = {}, {}
 
     def upload():
@@ -63,7 +63,7 @@ def test_no_acknowledged_upload_or_verdict_is_lost_or_doubled(database, tmp_path
             ]
             try:
                 for _ in range(20):
-                    time.sleep(chance.uniform(0.1, 2))
+                    time.sleep(rng.uniform(0.1, 2))
                     server.process.kill()
                     server.process.wait()
                     server.start()

@@ -11,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from kanhe.documents.findings import RULES
+from kanhe.assessment.rules import RULES
 from kanhe.service.web.console.pages import _WORDS
 from tests import commands
 from tests.service.server import Server

@@ -179,8 +179,9 @@ def test_every_route_refuses_no_credentials_and_too_weak_a_role(server):
         server.console("weak"),
         server.console("strong", "admin"),
     )
+    described = nobody.get("/openapi.json").json()["paths"]
     for method, path, route in paths_of(routes.router):
-        (scope,) = route.openapi_extra["security"][0]["key"]
+        (scope,) = described[route.path][method.lower()]["security"][0]["key"]
         others = server.client(*set(SCOPES) - {scope})
         statuses = [each.request(method, path).status_code for each in (nobody, admin, others)]
         assert statuses == [401, 401, 403], path

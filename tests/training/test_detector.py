@@ -10,7 +10,7 @@ from kanhe._base.paths import home
 from kanhe.documents.loading import load_pages
 from kanhe.documents.reader import read_page
 from kanhe.features.practice.fonts import font
-from kanhe.synth.submissions import Order, draw
+from kanhe.synth.submissions import SubmissionSpec, draw
 
 pytestmark = pytest.mark.slow
 
@@ -36,7 +36,7 @@ def test_with_every_label_0_it_points_at_a_retyped_name(genuine_only, tmp_path):
     assert max(each.stat().st_size for each in written) < 1000, (
         "only figures may be kept of an edit"
     )
-    data = draw(Order("unseen", "phone", None)).files["business_licence"]
+    data = draw(SubmissionSpec("unseen", "phone", None)).files["business_licence"]
     left, top, right, bottom = read_page(next(load_pages(data))).documents[0].fields["name"].box
     picture = Image.open(io.BytesIO(data))
     picture.save(tmp_path / "genuine.jpg", quality=95)

@@ -175,5 +175,5 @@ def test_a_report_tells_a_better_model_from_a_worse_one(tmp_path):
         kanhe.report(manifest, model=shared, alone=own, out=tmp_path / "report.html")
         for shared, own in ((good, bad), (bad, good))
     ]
-    assert [each.verdict for each in gains] == ["helped", "hurt"]
+    assert [each.conclusion for each in gains] == ["helped", "hurt"]
     assert gains[0].comparisons[0].roc_auc == gains[1].comparisons[0].roc_auc[::-1]

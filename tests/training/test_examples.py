@@ -12,11 +12,11 @@ from kanhe._base.errors import InputError
 from kanhe.documents.picture_hash import picture_hash
 from kanhe.model.calibration import Truth
 from kanhe.training.config.settings import Settings
-from kanhe.training.data.dataset import Example, Stored
-from kanhe.training.data.fusion_batches import Batches
+from kanhe.training.data.dataset import CachedDocument, Example
+from kanhe.training.data.fusion_batches import FusionBatches
 from kanhe.training.data.leakage import leak_in
-from kanhe.training.data.splitting import Kin, held_out
-from kanhe.training.train import Listing, prepare
+from kanhe.training.data.splitting import SplitKeys, held_out
+from kanhe.training.train import LabelledManifest, prepare
 
 
 def day(number):
@@ -39,7 +39,7 @@ def test_an_empty_label_is_never_genuine(manifests, tmp_path, labels, settled, e
     (tmp_path / "m.csv").write_text(
         "\n".join(["submission,file,label,submission_label,submitted_at", *rows])
     )
-    (examples,) = prepare([Listing.read(tmp_path / "m.csv", settled)])
+    (examples,) = prepare([LabelledManifest.read(tmp_path / "m.csv", settled)])
     assert [(len(each.documents), each.forged) for each in examples.training] == expected
 
 
@@ -48,13 +48,13 @@ def test_unsettled_rows_change_neither_what_is_held_out_nor_its_share_of_forgeri
     (path := tmp_path / "m.csv").write_text(
         "\n".join(["submission,file,label,submitted_at", *rows])
     )
-    _, listed = Listing.read(path, day(139))
-    kin = [Kin(each.id, each.submitted_at, (), ()) for each in listed]
-    apart = np.array([each.label for each in listed])[held_out(kin, private=False)]
+    _, listed = LabelledManifest.read(path, day(139))
+    split_keys = [SplitKeys(each.id, each.submitted_at, (), ()) for each in listed]
+    apart = np.array([each.label for each in listed])[held_out(split_keys, private=False)]
     assert len(listed) == 1400 and apart.mean() == pytest.approx(0.05, abs=0.005)
     path.write_text("submission,file,label\ns1,a.jpg,0")
     with pytest.raises(InputError, match="needs dates"):
-        Listing.read(path, day(139))
+        LabelledManifest.read(path, day(139))
 
 
 def test_the_latest_are_held_out_and_kin_stay_together(real_data):
@@ -64,28 +64,35 @@ def test_the_latest_are_held_out_and_kin_stay_together(real_data):
             file := io.BytesIO(), "JPEG", quality=60
         )
         hashes = [picture_hash(np.asarray(each)) for each in (first, Image.open(file), second)]
-    kin = [Kin(f"m{number}", day(number), (f"file{number}",), ()) for number in range(100)]
-    kin[99] = kin[99]._replace(merchant="m0")
-    kin[98] = kin[98]._replace(marks=("file1",))
+    split_keys = [
+        SplitKeys(f"m{number}", day(number), (f"file{number}",), ()) for number in range(100)
+    ]
+    split_keys[99] = split_keys[99]._replace(merchant="m0")
+    split_keys[98] = split_keys[98]._replace(marks=("file1",))
     for number, picture in zip((2, 97, 96), hashes, strict=True):
-        kin[number] = kin[number]._replace(pictures=(picture,))
-    assert np.flatnonzero(held_out(kin, private=False)).tolist() == list(range(82, 97))
+        split_keys[number] = split_keys[number]._replace(pictures=(picture,))
+    assert np.flatnonzero(held_out(split_keys, private=False)).tolist() == list(range(82, 97))
 
 
 def test_under_privacy_a_merchant_s_side_depends_on_nobody_else():
-    kin = [Kin(f"m{number}", day(number), ("same file",), ()) for number in range(100)]
-    together = held_out(kin, private=True)
+    split_keys = [SplitKeys(f"m{number}", day(number), ("same file",), ()) for number in range(100)]
+    together = held_out(split_keys, private=True)
     assert (
-        together == [held_out([each], private=True)[0] for each in kin] and 5 < sum(together) < 30
+        together == [held_out([each], private=True)[0] for each in split_keys]
+        and 5 < sum(together) < 30
     )
 
 
 def test_rare_forgeries_reach_every_batch_and_half_of_it_is_forged():
     examples = [
-        Example((Stored(f"{n:012x}", 0, "other", True, *np.zeros((3, 1)), day(0)),), n < 10, str(n))
+        Example(
+            (CachedDocument(f"{n:012x}", 0, "other", True, *np.zeros((3, 1)), day(0)),),
+            n < 10,
+            str(n),
+        )
         for n in range(5000)
     ]
-    batches = [Batches(examples, Settings()).at(step) for step in range(5)]
+    batches = [FusionBatches(examples, Settings()).at(step) for step in range(5)]
     assert all(
         np.bincount([each.truth for each in draws]).tolist() == [24, 3, 21] for draws in batches
     )
@@ -104,9 +111,9 @@ def test_labels_that_follow_the_file_format_get_a_warning(manifests, tmp_path, c
         )
         rows.append(f"s{number},{path},{number % 2}")
     (tmp_path / "m.csv").write_text("\n".join(rows))
-    prepare([Listing.read(manifests[0])])
+    prepare([LabelledManifest.read(manifests[0])])
     assert "metadata" not in caplog.text
-    prepare([Listing.read(tmp_path / "m.csv")])
+    prepare([LabelledManifest.read(tmp_path / "m.csv")])
     assert "file metadata alone separates the labels (ROC AUC 1.00)" in caplog.text
 
 

@@ -6,11 +6,11 @@ import pytest
 
 import kanhe
 from kanhe._base.errors import InputError
-from kanhe.federation.party.trainer import Course
+from kanhe.federation.party.trainer import Trainer
 from kanhe.model.file import ModelFile
 from kanhe.training.data.dataset import Examples
 from kanhe.training.plans import learner_for
-from kanhe.training.train import Listing, prepare
+from kanhe.training.train import LabelledManifest, prepare
 
 ROUNDS = 6
 
@@ -26,22 +26,26 @@ def federated(manifests, tmp_path_factory):
 
 def test_equals_pooled_training_on_the_same_batches(federated, manifests):
     plan = kanhe.make_plan(rounds=ROUNDS, backbone="none", synthetic=True)
-    parties = [learner_for(plan, each) for each in prepare(list(map(Listing.read, manifests)))]
+    parties = [
+        learner_for(plan, each) for each in prepare(list(map(LabelledManifest.read, manifests)))
+    ]
     pooled = learner_for(plan, Examples())
-    pooled.stock.drills = lambda *how: [each for p in parties for each in p.stock.drills(*how)]
+    pooled.pool.detector_batch = lambda *how: [
+        each for p in parties for each in p.pool.detector_batch(*how)
+    ]
     pooled.batches.at = lambda step: [each for p in parties for each in p.batches.at(step)]
-    actual, course = ModelFile.load(federated / "model").tensors, Course(plan, pooled)
-    names = [name for name, _ in pooled.module.named_parameters()]
+    actual, trainer = ModelFile.load(federated / "model").tensors, Trainer(plan, pooled)
+    names = [pooled.tensor_name(name) for name, _ in pooled.module.named_parameters()]
     theirs = np.concatenate([actual[name].ravel() for name in names])
-    moved, detector = theirs - course.weights, slice(pooled.detector_parameters)
-    while not course.stop_reason:
-        if len(course.history) == plan.optimiser.first_rounds:
+    moved, detector = theirs - trainer.weights, slice(pooled.detector_parameters)
+    while not trainer.stop_reason:
+        if len(trainer.history) == plan.optimiser.first_rounds:
             # Sums in another order differ in the last bit, which bfloat16 can round either way.
-            error = np.linalg.norm((course.weights - theirs)[detector])
+            error = np.linalg.norm((trainer.weights - theirs)[detector])
             assert error < 0.05 * np.linalg.norm(moved[detector])
-            course.weights[detector] = theirs[detector]
-        course.advance(*course.report(b""))
-    np.testing.assert_allclose(course.weights, theirs, rtol=0, atol=1e-5)
+            trainer.weights[detector] = theirs[detector]
+        trainer.advance(*trainer.report(b""))
+    np.testing.assert_allclose(trainer.weights, theirs, rtol=0, atol=1e-5)
     assert np.mean(np.abs(moved[detector.stop :]) > 1e-4) > 0.5
 
 

@@ -7,7 +7,7 @@ import kanhe
 from kanhe.model.file import ModelFile
 from kanhe.training.data.dataset import Examples
 from kanhe.training.plans import learner_for
-from kanhe.training.train import Listing, prepare
+from kanhe.training.train import LabelledManifest, prepare
 from tests import commands
 from tests.federation.leak import demonstrate
 
@@ -46,7 +46,7 @@ def test_the_model_file_records_the_budget_and_no_loss(manifests, tmp_path):
 
 def test_under_privacy_a_merchant_s_gradient_owes_nothing_to_another_s_documents(manifests):
     plan = kanhe.make_plan(rounds=2, detector_rounds=1, backbone="none")
-    (examples,) = prepare([Listing.read(manifests[0])], private=True)
+    (examples,) = prepare([LabelledManifest.read(manifests[0])], private=True)
     merchant = next(each.merchant for each in examples.training if not each.forged)
     own = [each for each in examples.training if each.merchant == merchant]
     crowd, alone = (

@@ -7,8 +7,8 @@ from PIL import Image
 import kanhe
 from kanhe.documents.loading import load_pages
 from kanhe.documents.ocr.detection import detect
-from kanhe.documents.reading.page_text import Sheet
-from kanhe.synth.submissions import FORGERIES, Order, draw
+from kanhe.documents.reading.page_text import PageText
+from kanhe.synth.submissions import FORGERIES, SubmissionSpec, draw
 
 
 def test_the_same_seed_gives_the_same_files(tmp_path):
@@ -30,7 +30,7 @@ def test_it_does_not_replace_a_folder_that_it_did_not_make(tmp_path):
 
 @pytest.mark.parametrize("forgery", FORGERIES)
 def test_forged_and_genuine_are_captured_and_saved_alike(forgery):
-    honest, forged = (draw(Order("seed", "phone", each)) for each in (None, forgery))
+    honest, forged = (draw(SubmissionSpec("seed", "phone", each)) for each in (None, forgery))
     for kind, data in forged.files.items():
         one, other = (Image.open(io.BytesIO(each)) for each in (data, honest.files[kind]))
         assert (one.size, one.quantization, one.info) == (
@@ -51,7 +51,7 @@ def test_every_document_bears_the_specimen_mark(manifests):
     for path in kinds.values():
         (page,) = load_pages(path.read_bytes())
         assert "SPECIMEN" in "".join(
-            line.text for line in Sheet(page.pixels, detect(page.pixels)).lines
+            line.text for line in PageText(page.pixels, detect(page.pixels)).lines
         )
 
 

@@ -1,126 +1,145 @@
-"""Putting an examined case into the words and the shape of an assessment."""
+"""Turning a submission's checks and scores into an assessment, under a policy."""
 
-import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
-from kanhe.assessment.edits import EDIT_CODES, edit_signs
-from kanhe.assessment.policy import KIND_MISMATCH, Policy
+from kanhe.assessment import rules
+from kanhe.assessment.pipeline import Scores
+from kanhe.assessment.policy import Policy
 from kanhe.assessment.result import AssessedDocument, Assessment, Finding, ModelUsed, Unchecked
-from kanhe.documents.findings import RULES, Language, Sign
+from kanhe.assessment.rules import EDIT_CODES, RULES
+from kanhe.documents.findings import Language, RawFinding
 from kanhe.documents.geometry import Box, clipped
 from kanhe.documents.kinds import OTHER
 from kanhe.documents.transcript import Transcript
-from kanhe.features.pipeline.extractor import Case, Item
+from kanhe.features.pipeline.extracted import ExtractedDocument, ExtractedSubmission
 from kanhe.model.calibration import Calibration
-from kanhe.model.detections import Inspection
-from kanhe.model.file import ModelFile
+
+
+class PlatformFindings(NamedTuple):
+    """The results of checks against what the platform has seen before, such as reuse."""
+
+    by_document: Sequence[Sequence[RawFinding]] = ()
+    unchecked: Sequence[Unchecked] = ()
 
 
 @dataclass(frozen=True)
-class Judge:
+class AssessmentBuilder:
+    extracted: ExtractedSubmission
+    scores: Scores | None
+    """None if only the checks ran."""
     policy: Policy
-    model: ModelFile | None = None
     language: Language = "en"
+    platform: PlatformFindings = PlatformFindings()  # noqa: RUF009 (it is immutable)
 
-    def __call__(self, case: Case, verdicts: Sequence[tuple[float, Inspection]] = ()) -> Assessment:
-        """With a model, `verdicts` has the risk and the inspection of each document."""
-        risks = [round(risk, 6) for risk, _ in verdicts]
-        documents = [
-            self._document(item, [*signs, *_wrong_kind(item, case), *self._edits(seen)], risk)
-            for item, signs, risk, seen in itertools.zip_longest(
-                case.items, case.checks.by_document, risks, (each for _, each in verdicts)
-            )
-        ]
+    def build(self) -> Assessment:
+        checks, failures = self.extracted.checks, self.extracted.failures
+        documents = [self._document(number) for number in range(len(self.extracted.documents))]
         missing = self.policy.missing({each.kind for each in documents}) if documents else ()
-        findings = [self._finding(sign) for sign in (*case.checks.signs, *missing)]
+        findings = [self._worded(each) for each in (*checks.findings, *missing)]
         codes = [
             each.code
-            for part in (findings, *(d.findings for d in documents))
+            for part in (findings, *(document.findings for document in documents))
             for each in part
             if not self._is_advice(each.code)
         ]
-        risk, used = max(risks, default=None), self._model_used()
+        risk = max((each.risk for each in documents if each.risk is not None), default=None)
         decision = self.policy.decide(
             codes,
-            risk if used and used.decides else None,
-            failed=case.error is not None,
-            crashed=case.crashed,
+            risk if self._model_decides else None,
+            failed=failures.error is not None,
+            crashed=failures.crashed,
             model_threshold=self._calibration.review_threshold,
         )
-        unchecked = [Unchecked(*each) for each in case.checks.skipped] if documents else []
+        skipped = [*(Unchecked(*each) for each in checks.skipped), *self.platform.unchecked]
         return Assessment(
-            _text(case.submission.id),
+            _valid_text(self.extracted.submission.id),
             decision,
             risk,
-            case.error and _text(case.error),
+            failures.error and _valid_text(failures.error),
             findings,
             documents,
-            [*unchecked, *self._unseen([each for _, each in verdicts])],
-            used,
+            [*(skipped if documents else []), *self._unchecked_by_model()],
+            self._model_used(),
         )
 
     @property
     def _calibration(self) -> Calibration:
-        return self.model.card.calibration if self.model else Calibration()
+        return self.scores.model.card.calibration if self.scores else Calibration()
 
-    def _edits(self, inspection: Inspection | None) -> Iterator[Sign]:
-        threshold = self._calibration.edit_threshold
-        if inspection and threshold is not None:
-            yield from edit_signs(inspection, threshold)
+    @property
+    def _model_decides(self) -> bool:
+        if self.scores is None:
+            return False
+        return self.policy.trust_synthetic_model or not self.scores.model.card.synthetic
 
-    def _unseen(self, inspections: list[Inspection]) -> Iterator[Unchecked]:
-        if self.model is None:
+    def _is_advice(self, code: str) -> bool:
+        """Whether it is a finding from a model that may not decide."""
+        return code in EDIT_CODES and not self._model_decides
+
+    def _model_used(self) -> ModelUsed | None:
+        if self.scores is None:
+            return None
+        card, digest = self.scores.model.card, self.scores.model.digest
+        protection = card.federated.protection if card.federated else None
+        return ModelUsed(digest, card.synthetic, self._model_decides, protection)
+
+    def _unchecked_by_model(self) -> Iterator[Unchecked]:
+        if self.scores is None:
             yield Unchecked("model", "no model was given, so only the checks ran")
         elif self._calibration.edit_threshold is None:
             yield Unchecked("edits", "the model has no threshold for them, so it gives only a risk")
-        elif not all(each.complete for each in inspections):
+        elif not all(each.complete for each in self.scores.detections):
             yield Unchecked(
                 "edits", "a page has much text, and some outside its fields was left out"
             )
 
-    def _is_advice(self, code: str) -> bool:
-        """A finding from a model that may not decide."""
-        used = self._model_used()
-        return code in EDIT_CODES and not (used and used.decides)
-
-    def _model_used(self) -> ModelUsed | None:
-        if self.model is None:
-            return None
-        card = self.model.card
-        decides = self.policy.trust_synthetic_model or not card.synthetic
-        protection = card.federated.protection if card.federated else None
-        return ModelUsed(self.model.digest, card.synthetic, decides, protection)
-
-    def _document(self, item: Item, signs: list[Sign], risk: float | None) -> AssessedDocument:
-        transcript, document = item.transcript, item.transcript.document
-        fields = {name: field.value for name, field in document.fields.items() if field.legible}
-        findings = [
-            self._finding(sign, sign.box and in_file(sign.box, transcript)) for sign in signs
+    def _document(self, number: int) -> AssessedDocument:
+        extracted = self.extracted.documents[number]
+        transcript, document = extracted.transcript, extracted.transcript.document
+        found = [
+            *self.extracted.checks.by_document[number],
+            *(self.platform.by_document[number] if self.platform.by_document else ()),
+            *self._wrong_kind(extracted),
+            *self._edits(number),
         ]
-        name = _text(item.upload.name)
-        return AssessedDocument(name, transcript.page, document.kind, risk, fields, findings)
+        return AssessedDocument(
+            _valid_text(extracted.upload.name),
+            transcript.page,
+            document.kind,
+            round(self.scores.risks[number], 6) if self.scores else None,
+            {name: field.value for name, field in document.fields.items() if field.legible},
+            [self._worded(each, each.box and in_file(each.box, transcript)) for each in found],
+        )
 
-    def _finding(self, sign: Sign, box: Box | None = None) -> Finding:
-        rule = RULES[sign.code]
-        severity = "info" if self._is_advice(sign.code) else rule.severity
-        return Finding(rule.code, severity, rule.message(sign, self.language), box)
+    def _wrong_kind(self, document: ExtractedDocument) -> Iterator[RawFinding]:
+        same_file = (each for each in self.extracted.documents if each.upload == document.upload)
+        read = {each.transcript.document.kind for each in same_file}
+        if document.place == 0 and (expected := document.upload.kind) not in (None, OTHER, *read):
+            yield rules.KIND_MISMATCH(detail=expected)
 
+    def _edits(self, number: int) -> Iterator[RawFinding]:
+        """The most suspect comes first."""
+        if self.scores and (threshold := self._calibration.edit_threshold) is not None:
+            for logit, box, picture in self.scores.detections[number].suspects:
+                if logit > threshold:
+                    yield (rules.PICTURE_EDITED if picture else rules.TEXT_EDITED)(box)
 
-def _wrong_kind(item: Item, case: Case) -> list[Sign]:
-    expected = item.upload.kind
-    read = {each.transcript.document.kind for each in case.items if each.upload == item.upload}
-    wrong = item.place == 0 and expected not in (None, OTHER, *read)
-    return [KIND_MISMATCH(detail=expected)] if wrong else []
+    def _worded(self, finding: RawFinding, box: Box | None = None) -> Finding:
+        rule = RULES[finding.code]
+        severity = "info" if self._is_advice(finding.code) else rule.severity
+        return Finding(rule.code, severity, rule.message(finding, self.language), box)
 
 
 def in_file(box: Box, transcript: Transcript) -> Box:
+    """From the pixels of the page as it was read to those of the file, which may be larger."""
     left, top, right, bottom = (
         round(edge * transcript.scale) for edge in clipped(box, *transcript.size)
     )
     return left, top, right, bottom
 
 
-def _text(name: str) -> str:
+def _valid_text(name: str) -> str:
     """A file name need not be valid Unicode, and JSON must be."""
     return name.encode(errors="replace").decode()

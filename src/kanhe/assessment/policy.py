@@ -9,28 +9,11 @@ import msgspec
 from kanhe._base.errors import SettingError
 from kanhe._base.formats import load_edited
 from kanhe._base.validation import check_fields
-from kanhe.assessment import edits, reuse  # noqa: F401 (as below)
+from kanhe.assessment import rules
 from kanhe.assessment.result import Decision
-from kanhe.documents.findings import RULES, Effect, Rule, Sign
-from kanhe.documents.kinds import OTHER, all_kinds
-
-DOCUMENT_MISSING = Rule(
-    "document_missing", "low", "A required document is missing: {}.", "缺少必需的证件：{}。", True
-)
-NOTHING_RECOGNISED = Rule(
-    "no_known_document",
-    "low",
-    "No licence or identity document was recognised.",
-    "未识别出任何证照或身份证件。",
-    resubmit=True,
-)
-KIND_MISMATCH = Rule(
-    "kind_mismatch",
-    "low",
-    "The file was uploaded as {}, and no such document was recognised in it.",
-    "该文件应为 {}，但未从中识别出此类证件。",
-    resubmit=True,
-)
+from kanhe.assessment.rules import RULES
+from kanhe.documents.findings import Effect, RawFinding
+from kanhe.documents.kinds import OTHER, kind_names
 
 _Threshold = Annotated[float, msgspec.Meta(ge=0, le=1)]
 
@@ -47,7 +30,7 @@ class Policy(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
     def __post_init__(self) -> None:
         check_fields(self)
-        kinds = all_kinds()
+        kinds = kind_names()
         if () in self.required:
             raise SettingError("`required` has an empty list, which no submission could satisfy")
         for kind in (kind for choice in self._choices() for kind in choice):
@@ -60,12 +43,12 @@ class Policy(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     def load(cls, path: Path | str) -> Self:
         return load_edited(Path(path), cls, "the policy", msgspec.toml.decode)
 
-    def missing(self, kinds: set[str]) -> Iterator[Sign]:
+    def missing(self, kinds: set[str]) -> Iterator[RawFinding]:
         if kinds == {OTHER}:
-            yield NOTHING_RECOGNISED()
+            yield rules.NO_KNOWN_DOCUMENT()
         for choice in self._choices():
             if kinds.isdisjoint(choice):
-                yield DOCUMENT_MISSING(detail=" / ".join(choice))
+                yield rules.DOCUMENT_MISSING(detail=" / ".join(choice))
 
     def decide(
         self,

@@ -1,5 +1,6 @@
 """The assessment: one object for the command line, Python and HTTP."""
 
+from dataclasses import dataclass
 from typing import Any, Literal
 
 import msgspec
@@ -11,14 +12,16 @@ Decision = Literal["accept", "resubmit", "review", "reject"]
 """From weakest to strongest."""
 
 
-class Finding(msgspec.Struct, frozen=True):
+@dataclass(frozen=True)
+class Finding:
     code: str
     severity: Severity
     message: str
     box: Box | None
 
 
-class AssessedDocument(msgspec.Struct, frozen=True):
+@dataclass(frozen=True)
+class AssessedDocument:
     file: str
     page: int
     kind: str
@@ -27,12 +30,14 @@ class AssessedDocument(msgspec.Struct, frozen=True):
     findings: list[Finding]
 
 
-class Unchecked(msgspec.Struct, frozen=True):
+@dataclass(frozen=True)
+class Unchecked:
     check: str
     reason: str
 
 
-class ModelUsed(msgspec.Struct, frozen=True):
+@dataclass(frozen=True)
+class ModelUsed:
     digest: str
     synthetic: bool
     decides: bool
@@ -41,7 +46,8 @@ class ModelUsed(msgspec.Struct, frozen=True):
     """Of the federation that trained it; None if one platform did."""
 
 
-class Assessment(msgspec.Struct, frozen=True):
+@dataclass(frozen=True)
+class Assessment:
     submission: str
     decision: Decision
     risk: float | None

@@ -5,35 +5,17 @@ from typing import Self
 
 import msgspec
 
+from kanhe.assessment import rules
 from kanhe.documents.findings import Rule
 from kanhe.documents.kinds import OTHER
 from kanhe.documents.picture_hash import distance
-from kanhe.features.pipeline.extractor import Item
-
-DOCUMENT_REUSED = Rule(
-    "document_reused",
-    "high",
-    "Another merchant has submitted this document.",
-    "其他商户曾提交过同一份证件。",
-)
-NUMBER_REUSED = Rule(
-    "number_reused",
-    "high",
-    "Another merchant has submitted a document with this credit code or ID number.",
-    "其他商户曾提交过带有同一信用代码或证件号码的证件。",
-)
-FILE_REUSED = Rule(
-    "file_reused",
-    "low",
-    "Another merchant has submitted this picture, or one that looks the same.",
-    "其他商户曾提交过同一张或外观相同的图片。",
-)
+from kanhe.features.pipeline.extracted import ExtractedDocument
 
 _DETAILS = ("name", "representative", "established", "birth_date", "valid_from", "valid_until")
 _BAND, _NEAR_BITS = 4, 16
 
 
-class Imprint(msgspec.Struct, frozen=True):
+class Fingerprint(msgspec.Struct, frozen=True):
     """What identifies a document. It goes by the text, which survives resizing and cropping, and
     which differs between licences of one template where the picture hardly does."""
 
@@ -44,10 +26,10 @@ class Imprint(msgspec.Struct, frozen=True):
     details: dict[str, str]
 
     @classmethod
-    def of(cls, item: Item) -> Self:
-        transcript, document = item.transcript, item.transcript.document
+    def of(cls, extracted: ExtractedDocument) -> Self:
+        transcript, document = extracted.transcript, extracted.transcript.document
         details = {name: field.value for name in _DETAILS if (field := document.legible(name))}
-        content = f"{item.key}/{item.place}"
+        content = f"{extracted.key}/{extracted.place}"
         return cls(document.kind, content, transcript.picture_hash, document.numbers, details)
 
     def marks(self) -> Iterator[str]:
@@ -64,19 +46,21 @@ class Imprint(msgspec.Struct, frozen=True):
         differing = len(self.details.keys() & other.details.keys()) - agreed
         if set(self.numbers.values()) & set(other.numbers.values()):
             same = self.kind == other.kind and (alike or differing < max(1, agreed))
-            return DOCUMENT_REUSED if same else NUMBER_REUSED
+            return rules.DOCUMENT_REUSED if same else rules.NUMBER_REUSED
         described = self.kind == other.kind and not set(self._pairs()).isdisjoint(other._pairs())
         # With no number in common, it takes more: the number may have been misread, or edited.
         if self.numbers.keys() & other.numbers.keys():
             return (
-                DOCUMENT_REUSED if described and (alike or (agreed > 2 and not differing)) else None
+                rules.DOCUMENT_REUSED
+                if described and (alike or (agreed > 2 and not differing))
+                else None
             )
         if self.kind != OTHER and (described or self.content == other.content):
-            return DOCUMENT_REUSED
+            return rules.DOCUMENT_REUSED
         if not alike or differing > agreed or "id_card_back" in (self.kind, other.kind):
             return None
         # If too little was read to bear the picture out, it may be a blank form or a template.
-        return DOCUMENT_REUSED if agreed > 1 and not differing else FILE_REUSED
+        return rules.DOCUMENT_REUSED if agreed > 1 and not differing else rules.FILE_REUSED
 
     def _pairs(self) -> Iterator[str]:
         """A name with a date is one business or one person. A company's name is so by itself."""

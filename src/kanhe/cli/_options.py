@@ -2,7 +2,7 @@
 
 import datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -12,7 +12,6 @@ from kanhe.cli._output import say, start_logging
 if TYPE_CHECKING:
     from kanhe.assessment.policy import Policy
     from kanhe.protocol.job import Hardware
-    from kanhe.training.plans import PlanOptions
     from kanhe.training.train import Trained
 
 Manifest = Annotated[Path, typer.Argument(help="A manifest, as CSV or xlsx.", readable=False)]
@@ -21,16 +20,9 @@ ModelOut = Annotated[Path, typer.Option("--out", help="The model file to write."
 Model = Annotated[Path, typer.Option(help="The model file.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Rounds = Annotated[int | None, typer.Option(min=1, help="Stop after this many rounds.")]
-DetectorRounds = Annotated[
-    int | None, typer.Option(min=0, help="How many of the rounds train the edit detector.")
-]
 Backbone = Annotated[
     str | None,
     typer.Option(help="Pretrained weights: a name on Hugging Face, a folder, or `none`."),
-]
-Practice = Annotated[bool, typer.Option(help="Learn from practice edits of genuine documents.")]
-Fusion = Annotated[
-    Literal["tensor", "low_rank", "concatenation"], typer.Option(help="How modalities are joined.")
 ]
 LabelsSettled = Annotated[
     datetime.date | None,
@@ -45,11 +37,6 @@ Scheduler = Annotated[
 ]
 BaseRate = Annotated[float, typer.Option(help="The share of your submissions that are forged.")]
 ReviewBudget = Annotated[float, typer.Option(help="The share of them that you can review.")]
-TargetLoss = Annotated[float | None, typer.Option(min=0, help="Stop when the loss falls to this.")]
-Patience = Annotated[
-    int | None, typer.Option(min=1, help="Stop after this many rounds without improvement.")
-]
-LocalSteps = Annotated[int, typer.Option(min=1, help="Training steps in each round.")]
 Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same result.")]
 Start = Annotated[Path | None, typer.Option("--from", help="Continue from this model file.")]
 Key = Annotated[
@@ -98,16 +85,6 @@ Product = Annotated[
 Forbid = Annotated[
     list[str] | None, typer.Option(help="dynamic_platform, cached_keys or smt. May be repeated.")
 ]
-Epsilon = Annotated[float | None, typer.Option(help="Give each merchant differential privacy.")]
-Delta = Annotated[float, typer.Option(help="With --epsilon.")]
-Aggregator = Annotated[
-    Literal["mean", "trimmed_mean", "multi_krum"],
-    typer.Option(help="How the enclave combines gradients."),
-]
-Tolerate = Annotated[
-    int, typer.Option(min=0, help="Poisoning parties that a robust aggregator withstands.")
-]
-ClipNorm = Annotated[float | None, typer.Option(help="The greatest length of a party's gradient.")]
 
 
 def policy_of(path: Path | None, trust_synthetic: bool) -> "Policy":
@@ -134,27 +111,6 @@ def hardware_rules(
         raise UsageError(f"--forbid, --min-tcb or --product is not valid: {error}") from None
     check_product(platform, rules)
     return rules
-
-
-def plan_options(context: typer.Context) -> "PlanOptions":
-    """From the options that `train`, `simulate` and `job create` share."""
-    from msgspec.structs import replace
-
-    from kanhe.protocol.job import Stop
-    from kanhe.training.config.defaults import DEFAULT_OPTIMISER
-
-    given = context.params
-    return {
-        "rounds": given["rounds"],
-        "detector_rounds": given["detector_rounds"],
-        "seed": given["seed"],
-        "start": given["start"],
-        "backbone": given["backbone"],
-        "practice": given["practice"],
-        "fusion": given["fusion"],
-        "stop": Stop(target_loss=given["target_loss"], patience=given["patience"]),
-        "optimiser": replace(DEFAULT_OPTIMISER, local_steps=given.get("local_steps", 1)),
-    }
 
 
 def start_operating(log_json: bool, metrics: str | None) -> None:

@@ -4,7 +4,7 @@ import datetime
 
 import msgspec
 
-from kanhe.documents.findings import Sign
+from kanhe.documents.findings import RawFinding
 from kanhe.documents.geometry import Box
 
 LEGIBLE = 0.6
@@ -45,7 +45,7 @@ _NUMBERS = ("credit_code", "registration_number", "id_number", "document_number"
 class Document(msgspec.Struct, frozen=True):
     kind: str
     fields: Fields
-    signs: tuple[Sign, ...] = ()
+    findings: tuple[RawFinding, ...] = ()
     """What the picture and the file show, whatever the date and the other documents."""
 
     @property

@@ -1,4 +1,4 @@
-"""Findings, and the rules that raise them. Each rule is defined beside its check."""
+"""What a finding is. `rules.py` lists those that documents can raise."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -11,10 +11,8 @@ Severity = Literal["info", "low", "high"]
 Effect = Literal["none", "resubmit", "review", "reject"]
 Language = Literal["en", "zh"]
 
-RULES: dict[str, "Rule"] = {}
 
-
-class Sign(msgspec.Struct, frozen=True):
+class RawFinding(msgspec.Struct, frozen=True):
     """A finding before it is put into words."""
 
     code: str
@@ -30,16 +28,13 @@ class Rule:
     chinese: str
     resubmit: bool = False
 
-    def __post_init__(self) -> None:
-        RULES[self.code] = self
-
-    def __call__(self, box: Box | None = None, detail: object = "") -> Sign:
-        return Sign(self.code, box, str(detail))
+    def __call__(self, box: Box | None = None, detail: object = "") -> RawFinding:
+        return RawFinding(self.code, box, str(detail))
 
     @property
     def effect(self) -> Effect:
         """What it does to the decision unless a policy says otherwise."""
         return "review" if self.severity == "high" else "resubmit" if self.resubmit else "none"
 
-    def message(self, sign: Sign, language: Language) -> str:
-        return (self.chinese if language == "zh" else self.english).format(sign.detail)
+    def message(self, finding: RawFinding, language: Language) -> str:
+        return (self.chinese if language == "zh" else self.english).format(finding.detail)

@@ -4,22 +4,19 @@ import bisect
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from kanhe.documents import rules
 from kanhe.documents.checks import quality
-from kanhe.documents.checks.metadata import file_signs
-from kanhe.documents.checks.recapture import copy_signs
+from kanhe.documents.checks.metadata import metadata_findings
+from kanhe.documents.checks.recapture import recapture_findings
 from kanhe.documents.document import Document, Fields
-from kanhe.documents.findings import Rule, Sign
+from kanhe.documents.findings import RawFinding
 from kanhe.documents.geometry import enclosing
 from kanhe.documents.kinds import OTHER, all_kinds
 from kanhe.documents.loading import Page
 from kanhe.documents.ocr.detection import detect_within
 from kanhe.documents.ocr.orientation import quarter_turns
 from kanhe.documents.reading.framing import closer_look, find_text
-from kanhe.documents.reading.page_text import Sheet
-
-FIELD_UNREADABLE = Rule(
-    "field_unreadable", "low", "This field could not be read: {}.", "无法辨认此字段：{}。", True
-)
+from kanhe.documents.reading.page_text import PageText
 
 _MOST_LINES = 70  # No known kind has more before its fields end.
 
@@ -27,13 +24,13 @@ _MOST_LINES = 70  # No known kind has more before its fields end.
 class PageReading(NamedTuple):
     page: Page
     """Upright."""
-    sheet: Sheet
+    page_text: PageText
     documents: list[Document]
     """More than one where, say, both sides of a card were copied on to the page."""
 
 
 class _Attempt(NamedTuple):
-    sheet: Sheet
+    page_text: PageText
     found: dict[str, Fields]
 
     @property
@@ -58,36 +55,40 @@ def read_page(page: Page) -> PageReading:
     if quarters := quarter_turns(page.pixels, strips):
         page = page.turned(quarters)
         strips = find_text(page.pixels)  # Anew, so that turning a page changes nothing.
-    best = _attempt(Sheet(page.pixels, strips))
-    if not best.complete and (region := closer_look(best.sheet, recognised=bool(best.found))):
-        closer = _attempt(Sheet(page.pixels, detect_within(page.pixels, region)))
+    best = _attempt(PageText(page.pixels, strips))
+    if not best.complete and (region := closer_look(best.page_text, recognised=bool(best.found))):
+        closer = _attempt(PageText(page.pixels, detect_within(page.pixels, region)))
         best = max(best, closer, key=lambda each: each.worth)
-    copied = tuple(copy_signs(best.sheet, best.found)) if best.found else ()
+    copied = tuple(recapture_findings(best.page_text, best.found)) if best.found else ()
     documents = [
         Document(
             kind,
             fields,
-            (*file_signs(page, best.sheet, fields), *copied, *_flaws(best.sheet, kind, fields)),
+            (
+                *metadata_findings(page, best.page_text, fields),
+                *copied,
+                *_flaws(best.page_text, kind, fields),
+            ),
         )
         for kind, fields in (best.found or {OTHER: {}}).items()
     ]
-    return PageReading(page, best.sheet, documents)
+    return PageReading(page, best.page_text, documents)
 
 
-def _attempt(sheet: Sheet) -> _Attempt:
+def _attempt(page_text: PageText) -> _Attempt:
     kinds = all_kinds().values()
     # The largest print first: a title says early which lines can be skipped.
-    wide = [line for line in sheet.lines if line.strip.width > 2.5 * line.height]
+    wide = [line for line in page_text.lines if line.strip.width > 2.5 * line.height]
     title = max(wide, key=lambda line: line.height, default=None)
-    for line in sorted(sheet.lines, key=lambda line: line is not title):
-        wanted = not any(kind.skips(sheet, line) for kind in kinds)
-        if wanted and len(sheet.skimmed) < _MOST_LINES and line.text:
-            bisect.insort(sheet.skimmed, line, key=lambda each: each.middle)
+    for line in sorted(page_text.lines, key=lambda line: line is not title):
+        wanted = not any(kind.skips(page_text, line) for kind in kinds)
+        if wanted and len(page_text.skimmed) < _MOST_LINES and line.text:
+            bisect.insort(page_text.skimmed, line, key=lambda each: each.middle)
     found: dict[str, Fields] = {}
     for kind in sorted(kinds, key=lambda kind: kind.fallback):
-        if not (kind.fallback and found) and (fields := kind.read(sheet)) is not None:
+        if not (kind.fallback and found) and (fields := kind.read(page_text)) is not None:
             found[kind.name] = fields
-    return _Attempt(sheet, found)
+    return _Attempt(page_text, found)
 
 
 def _missing(kind: str, fields: Fields) -> list[str]:
@@ -95,16 +96,16 @@ def _missing(kind: str, fields: Fields) -> list[str]:
     return [group[0] for group in all_kinds()[kind].needs if not any(map(document.legible, group))]
 
 
-def _flaws(sheet: Sheet, kind: str, fields: Fields) -> Iterator[Sign]:
+def _flaws(page_text: PageText, kind: str, fields: Fields) -> Iterator[RawFinding]:
     if kind == OTHER:
         # A clear page of something else is no fault; a blurred one may be a document in hiding.
-        glyphs = [glyph for line in sheet.skimmed for glyph in line.glyphs]
+        glyphs = [glyph for line in page_text.skimmed for glyph in line.glyphs]
         if sum(glyph.confidence > 0.9 for glyph in glyphs) < 0.7 * max(len(glyphs), 10):
-            yield from quality.flaws(sheet)
+            yield from quality.flaws(page_text)
         return
-    missing, cut = _missing(kind, fields), quality.cut_lines(sheet)
+    missing, cut = _missing(kind, fields), quality.cut_lines(page_text)
     if len(cut) >= (1 if missing else 3):
-        yield quality.CROPPED(enclosing(strip.box for strip in cut))
+        yield rules.CROPPED(enclosing(strip.box for strip in cut))
     if missing:
-        yield from quality.flaws(sheet)
-        yield from (FIELD_UNREADABLE(detail=name) for name in missing)
+        yield from quality.flaws(page_text)
+        yield from (rules.FIELD_UNREADABLE(detail=name) for name in missing)

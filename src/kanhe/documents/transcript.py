@@ -40,13 +40,13 @@ class Transcript(msgspec.Struct, frozen=True):
 
 
 def transcripts(reading: PageReading) -> Iterator[Transcript]:
-    page, sheet, documents = reading
+    page, page_text, documents = reading
     height, width = page.pixels.shape[:2]
 
     hashed = picture_hash(page.pixels)
 
     def printed(line: Line) -> PrintedLine:
-        glyphs = line.glyphs if line in sheet.skimmed else []
+        glyphs = line.glyphs if line in page_text.skimmed else []
         text = "".join(glyph.character for glyph in glyphs)
         strip = Strip(*map(float, line.strip))
         confidences = tuple(glyph.confidence for glyph in glyphs)
@@ -56,9 +56,9 @@ def transcripts(reading: PageReading) -> Iterator[Transcript]:
         return min(documents, key=lambda each: _distance(line.strip, each))
 
     for document in documents:
-        lines = tuple(printed(line) for line in sheet.lines if owner(line) is document)
+        lines = tuple(printed(line) for line in page_text.lines if owner(line) is document)
         shape = (page.number, page.turns, (width, height), page.scale)
-        yield Transcript(*shape, page.origin, hashed, sheet.angle, lines, document)
+        yield Transcript(*shape, page.origin, hashed, page_text.angle, lines, document)
 
 
 def _distance(strip: Strip, document: Document) -> float:

@@ -18,7 +18,7 @@ from kanhe.evaluation.scoring import Scored, check_score
 _MOST_VALUES = 50
 
 
-class Row(NamedTuple):
+class ScoredRow(NamedTuple):
     """A submission, or one file of it."""
 
     forged: bool
@@ -41,7 +41,7 @@ class Group(msgspec.Struct, frozen=True):
     """Whether the group is all forged, as when its column names a type of forgery."""
 
 
-def compare(rows: Sequence[Row], genuine: Sequence[Row] = ()) -> Group:
+def compare(rows: Sequence[ScoredRow], genuine: Sequence[ScoredRow] = ()) -> Group:
     """`genuine` stands in if `rows` has none."""
     count, forged_count = len(rows), sum(each.forged for each in rows)
     rows = [*rows, *genuine] if (all_forged := forged_count == count) else rows
@@ -63,24 +63,24 @@ def compare(rows: Sequence[Row], genuine: Sequence[Row] = ()) -> Group:
     )
 
 
-def submission_rows(scored: Scored, existing: Mapping[str, float]) -> list[Row]:
+def submission_rows(scored: Scored, existing: Mapping[str, float]) -> list[ScoredRow]:
     columns = (scored.submissions, scored.risks, scored.check_scores)
     return [
-        Row(bool(each.label), each.merchant or each.id, risk, checks, existing.get(each.id))
+        ScoredRow(bool(each.label), each.merchant or each.id, risk, checks, existing.get(each.id))
         for each, risk, checks in zip(*columns, strict=True)
     ]
 
 
-def by_column(scored: Scored, rows: Sequence[Row], column: str) -> dict[str, Group]:
+def by_column(scored: Scored, rows: Sequence[ScoredRow], column: str) -> dict[str, Group]:
     return _groups(
         list(zip((value_of(each, column) for each in scored.submissions), rows, strict=True))
     )
 
 
-def by_kind(scored: Scored, rows: Sequence[Row]) -> dict[str, Group]:
+def by_kind(scored: Scored, rows: Sequence[ScoredRow]) -> dict[str, Group]:
     """Of documents. In a forged submission, one counts only if it is known which was forged."""
 
-    def documents() -> Iterator[tuple[str, Row]]:
+    def documents() -> Iterator[tuple[str, ScoredRow]]:
         for submission, result, row in zip(
             scored.submissions, scored.assessments, rows, strict=True
         ):
@@ -133,7 +133,7 @@ def existing_scores(submissions: Sequence[Submission], column: str) -> dict[str,
     return scores
 
 
-def _groups(named: Sequence[tuple[str, Row]]) -> dict[str, Group]:
+def _groups(named: Sequence[tuple[str, ScoredRow]]) -> dict[str, Group]:
     genuine = [row for _, row in named if not row.forged]
     return {
         value: compare([row for name, row in named if name == value], genuine)

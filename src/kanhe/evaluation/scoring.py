@@ -8,8 +8,8 @@ import numpy as np
 from kanhe._base.errors import InputError
 from kanhe._base.progress import Progress, silent
 from kanhe.assessment.assessor import Assessor
-from kanhe.assessment.edits import EDIT_CODES
 from kanhe.assessment.result import Assessment, Finding
+from kanhe.assessment.rules import EDIT_CODES
 from kanhe.documents.submission import Submission
 
 _SEVERITY_POINTS = {"high": 1.0, "low": 0.01, "info": 0.0}

@@ -12,7 +12,7 @@ from kanhe.documents.document import Document
 from kanhe.documents.loading.page import Origin
 
 _KINDS = ("business_licence", "food_licence", "id_card_front", "id_card_back", "passport", "other")
-_OWN_SIGNS = (
+_OWN_FINDINGS = (
     ("credit_code_invalid", "id_number_invalid", "mrz_check_failed"),
     ("birth_date_mismatch", "sex_mismatch", "entity_type_mismatch", "region_unknown"),
     ("dates_out_of_order", "date_in_future", "id_term_invalid"),
@@ -27,7 +27,7 @@ _OWN_SIGNS = (
     ("screen_photo",),
     ("blurred", "glare", "low_resolution", "cropped"),
 )
-_SHARED_SIGNS = (
+_SHARED_FINDINGS = (
     ("holder_mismatch",),
     ("food_licence_mismatch", "id_term_age_mismatch"),
     ("declared_name_mismatch", "declared_code_mismatch", "declared_person_mismatch"),
@@ -38,7 +38,7 @@ _PASSED = ("holder", "food_licence", "declared_name", "declared_code", "declared
 _CODE_TYPES = ("91", "92", "93")
 _FORMATS = ("JPEG", "PNG", "PDF")
 STRUCTURED_FEATURES = (
-    sum(map(len, (_KINDS, _OWN_SIGNS, _SHARED_SIGNS, _PASSED, _CODE_TYPES, _FORMATS))) + 2
+    sum(map(len, (_KINDS, _OWN_FINDINGS, _SHARED_FINDINGS, _PASSED, _CODE_TYPES, _FORMATS))) + 2
 )
 
 
@@ -46,14 +46,14 @@ def structured_features(
     documents: Sequence[Document], origins: Sequence[Origin], checks: Checks
 ) -> np.ndarray:
     """A row for each document of a submission."""
-    shared = {sign.code for sign in checks.signs}
+    shared = {finding.code for finding in checks.findings}
     rows = []
-    for document, origin, signs in zip(documents, origins, checks.by_document, strict=True):
-        own, code = {sign.code for sign in signs}, document.legible("credit_code")
+    for document, origin, findings in zip(documents, origins, checks.by_document, strict=True):
+        own, code = {finding.code for finding in findings}, document.legible("credit_code")
         row: list[float] = [document.kind == kind for kind in _KINDS]
         # A finding is rare, and needs a larger value than the common features to be learned soon.
-        row += [3 * (not own.isdisjoint(group)) for group in _OWN_SIGNS]
-        row += [3 * (not shared.isdisjoint(group)) for group in _SHARED_SIGNS]
+        row += [3 * (not own.isdisjoint(group)) for group in _OWN_FINDINGS]
+        row += [3 * (not shared.isdisjoint(group)) for group in _SHARED_FINDINGS]
         row += [check in checks.passed for check in _PASSED]
         row += [2 * bool(code and code.value.startswith(start)) for start in _CODE_TYPES]
         row += [origin.format == name for name in _FORMATS]

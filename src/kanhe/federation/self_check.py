@@ -13,7 +13,7 @@ from kanhe.protocol.job import Hardware, Model, Plan
 from kanhe.protocol.transport import connect
 
 
-class Challenged:
+class EnclaveChallenge:
     """The evidence that the enclave at `address` gives for a throwaway job and a new nonce."""
 
     def __init__(self, address: str, protection: str) -> None:

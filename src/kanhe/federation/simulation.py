@@ -74,7 +74,7 @@ def local_job(
         if (job.plan, len(job.parties), job.protection, job.aggregation) != wanted:
             raise KanheError(f"{directory} holds another job; remove it, or choose another folder")
         return job
-    job, identities = _cast(plan, count, protection, aggregation, quorum, timing)
+    job, identities = _job_with_new_members(plan, count, protection, aggregation, quorum, timing)
     for identity in identities:
         (directory / identity.name / "identity.key").unlink(missing_ok=True)
         identity.save(directory / identity.name / "identity.key")
@@ -84,10 +84,10 @@ def local_job(
 
 def check_locally(plan: Plan, count: int, protection: str, aggregation: Aggregation | None) -> None:
     """Raise now what `run_locally` would raise about options that cannot work together."""
-    _cast(plan, count, protection, aggregation, None, None)
+    _job_with_new_members(plan, count, protection, aggregation, None, None)
 
 
-def _cast(
+def _job_with_new_members(
     plan: Plan,
     count: int,
     protection: str,
@@ -136,7 +136,7 @@ class LocalFederation:
             listener.close()
 
     def start_all(self) -> None:
-        enclave = [] if self.job.protection == "masked" else [ENCLAVE]
+        enclave = [ENCLAVE] if self.job.has_enclave else []
         for role in (*enclave, COORDINATOR, *self.job.names):
             self.start(role)
 

@@ -25,7 +25,7 @@ class Appearance(nn.Module):
         self.shape = nn.Linear((_COARSE + DEEP) * HEIGHT // COLUMN, WIDTH)
         self.style = nn.Linear(2 * (_COARSE + DEEP + _FINE + SHALLOW), WIDTH)
 
-    def forward(self, pixels: Tensor, chance: Generator | None) -> tuple[Tensor, Tensor]:
+    def forward(self, pixels: Tensor, rng: Generator | None) -> tuple[Tensor, Tensor]:
         """For each column, its shape, row by row; and its style, which pools text and margins."""
         count = pixels.shape[1] // COLUMN
         padded = pixels[:, torch.arange((count + -count % _PADDED_TO) * COLUMN) % pixels.shape[1]]
@@ -46,9 +46,9 @@ class Appearance(nn.Module):
                 high[:2].sum(0) + high[-2:].sum(0),
             ]
             pools[2:] = [each.view(count, 2, -1).sum(1) for each in pools[2:]]
-            shape = self.shape(_thinned(_standard(low.transpose(0, 1).flatten(1)), chance))
-            style = self.style(_thinned(_standard(torch.cat(pools, 1)), chance))
-        return _standard(shape.float()), _standard(style.float())
+            shape = self.shape(_dropout(_instance_norm(low.transpose(0, 1).flatten(1)), rng))
+            style = self.style(_dropout(_instance_norm(torch.cat(pools, 1)), rng))
+        return _instance_norm(shape.float()), _instance_norm(style.float())
 
 
 class _Layer(nn.Module):
@@ -58,17 +58,17 @@ class _Layer(nn.Module):
         self.bias = nn.Parameter(torch.zeros(outputs))
 
     def forward(self, maps: Tensor) -> Tensor:
-        return _standard(self.convolution(maps), self.bias).relu_()
+        return _instance_norm(self.convolution(maps), self.bias).relu_()
 
 
-def _thinned(values: Tensor, chance: Generator | None) -> Tensor:
+def _dropout(values: Tensor, rng: Generator | None) -> Tensor:
     """Dropout of whole channels, from a generator that threads do not share."""
-    if chance is None:
+    if rng is None:
         return values
-    return values * values.new_tensor((chance.random(values.shape[1]) > _DROPPED) / (1 - _DROPPED))
+    return values * values.new_tensor((rng.random(values.shape[1]) > _DROPPED) / (1 - _DROPPED))
 
 
-def _standard(values: Tensor, bias: Tensor | None = None) -> Tensor:
+def _instance_norm(values: Tensor, bias: Tensor | None = None) -> Tensor:
     """Each channel against its mean and spread over the document.
 
     This is instance norm: one document passes at a time, and nothing is kept. The batch-norm kernel

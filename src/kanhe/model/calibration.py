@@ -26,7 +26,7 @@ class Truth(enum.IntEnum):
     PRACTICE = 2
 
 
-class Trials(NamedTuple):
+class Predictions(NamedTuple):
     """A model's verdicts on held-out submissions."""
 
     truth: np.ndarray
@@ -56,13 +56,15 @@ class Calibration(msgspec.Struct, frozen=True):
         return _sigmoid(self.slope * np.clip(logits, -_REACH, _REACH) + self.intercept)
 
 
-def histograms(trials: Trials) -> list[float]:
+def histograms(predictions: Predictions) -> list[float]:
     """Counts of logits for each `Truth`, then of the genuine by the edit detector's logit."""
-    parts = [(trials.logits, each) for each in Truth] + [(trials.edit_logits, Truth.GENUINE)]
+    parts = [(predictions.logits, each) for each in Truth] + [
+        (predictions.edit_logits, Truth.GENUINE)
+    ]
     counts = [
         np.histogram(np.clip(values, -_REACH, _REACH), _EDGES, weights=weights)[0]
         for values, truth in parts
-        for weights in [trials.weights * (trials.truth == truth)]
+        for weights in [predictions.weights * (predictions.truth == truth)]
     ]
     return [float(count) for count in np.concatenate(counts)]
 

@@ -7,7 +7,7 @@ from torch.nn import functional
 _REACH = 12
 
 
-class Surroundings:
+class ContextPooling:
     def __init__(self, owners: Tensor, ink: Tensor) -> None:
         self._ink, offsets = ink[:, None], torch.arange(-_REACH, _REACH + 1, device=ink.device)
         self._lines = functional.one_hot(owners.long()).float()

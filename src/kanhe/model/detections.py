@@ -7,16 +7,16 @@ import msgspec
 import numpy as np
 
 from kanhe.documents.geometry import Box
-from kanhe.features.visual.detector_input import ALONG, GRAIN, Traces
-from kanhe.features.visual.inputs import Sight
+from kanhe.features.visual.detector_input import ALONG, GRAIN, DetectorInput
+from kanhe.features.visual.inputs import VisualInputs
 from kanhe.features.visual.line_strip import COLUMN
-from kanhe.features.visual.page_colour import LOOK_FEATURES
+from kanhe.features.visual.page_colour import PAGE_COLOUR_FEATURES
 from kanhe.features.visual.segments import PICTURES, Role
 
 NOTHING_SEEN = -6.0
 SCORES = 8
 """How many of the visual features an edit can change."""
-VISUAL_FEATURES = SCORES + LOOK_FEATURES
+VISUAL_FEATURES = SCORES + PAGE_COLOUR_FEATURES
 _GROUPS = ([Role.KEY_FIELD], [Role.FIELD, Role.FIGURES], list(PICTURES))
 _MOST_SUSPECTS = 3
 
@@ -28,7 +28,7 @@ class Suspect(NamedTuple):
     """Whether it is a seal or a portrait, and not text."""
 
 
-class Inspection(msgspec.Struct, frozen=True):
+class Detections(msgspec.Struct, frozen=True):
     visual: np.ndarray
     """The visual modality. Its first figure is the logit of the most suspect column."""
     suspects: list[Suspect]
@@ -36,29 +36,31 @@ class Inspection(msgspec.Struct, frozen=True):
     complete: bool
 
 
-def visual_features(look: np.ndarray, traces: Traces | None, logits: np.ndarray) -> np.ndarray:
+def visual_features(
+    page_colour: np.ndarray, detector_input: DetectorInput | None, logits: np.ndarray
+) -> np.ndarray:
     """The worst column: of all, of the second worst line, of a usual line, and of each group.
     Then how the pictures differ from the text."""
     scores = [NOTHING_SEEN] * (SCORES - 2) + [0, 0]
-    if traces:
-        peaks = np.sort(_peaks(traces, logits))
-        groups = (logits[traces.columns[:, roles].any(1)] for roles in _GROUPS)
+    if detector_input:
+        peaks = np.sort(_peaks(detector_input, logits))
+        groups = (logits[detector_input.columns[:, roles].any(1)] for roles in _GROUPS)
         scores = [peaks[-1], peaks[-2:][0], np.median(peaks)]
         scores += [each.max(initial=NOTHING_SEEN) for each in groups]
-        scores += _picture_grain(traces)
-    return np.concatenate([scores, look], dtype=np.float32)
+        scores += _picture_grain(detector_input)
+    return np.concatenate([scores, page_colour], dtype=np.float32)
 
 
-def inspection_of(sight: Sight, logits: np.ndarray) -> Inspection:
-    visual = visual_features(sight.look, sight.traces, logits)
-    return Inspection(visual, list(_suspects(sight, logits)), sight.complete)
+def detections_of(visual_inputs: VisualInputs, logits: np.ndarray) -> Detections:
+    visual = visual_features(visual_inputs.page_colour, visual_inputs.detector_input, logits)
+    return Detections(visual, list(_suspects(visual_inputs, logits)), visual_inputs.complete)
 
 
-def _suspects(sight: Sight, logits: np.ndarray) -> Iterator[Suspect]:
-    if not (traces := sight.traces):
+def _suspects(visual_inputs: VisualInputs, logits: np.ndarray) -> Iterator[Suspect]:
+    if not (detector_input := visual_inputs.detector_input):
         return
-    for owner in np.argsort(-_peaks(traces, logits))[:_MOST_SUSPECTS]:
-        own, (strip, picture) = logits[traces.owners == owner], sight.places[owner]
+    for owner in np.argsort(-_peaks(detector_input, logits))[:_MOST_SUSPECTS]:
+        own, (strip, picture) = logits[detector_input.owners == owner], visual_inputs.places[owner]
         if not picture:
             near = np.flatnonzero(own > own.max() - 1.5)
             run = next(
@@ -70,14 +72,14 @@ def _suspects(sight: Sight, logits: np.ndarray) -> Iterator[Suspect]:
         yield Suspect(float(own.max()), strip.box, picture)
 
 
-def _picture_grain(traces: Traces) -> list[float]:
+def _picture_grain(detector_input: DetectorInput) -> list[float]:
     """The grain and the edges inside a seal or a portrait, against those elsewhere. Pictures are
     few, so the detector gets little practice on them."""
-    picture = traces.columns[:, list(PICTURES)].sum(1) > 0
-    inside = picture & (np.abs(traces.columns[:, ALONG]) < 0.35)
+    picture = detector_input.columns[:, list(PICTURES)].sum(1) > 0
+    inside = picture & (np.abs(detector_input.columns[:, ALONG]) < 0.35)
     if picture.all() or not inside.any():
         return [0, 0]
-    grain = traces.pixels[::2, :, GRAIN].reshape(-1, len(picture), COLUMN)
+    grain = detector_input.pixels[::2, :, GRAIN].reshape(-1, len(picture), COLUMN)
     own, usual = (np.sort(grain[:, each], None) for each in (inside, ~picture))
     return [
         float(own[: len(own) // 2].mean() - usual[: len(usual) // 2].mean()) / 3,
@@ -85,5 +87,5 @@ def _picture_grain(traces: Traces) -> list[float]:
     ]
 
 
-def _peaks(traces: Traces, logits: np.ndarray) -> np.ndarray:
-    return np.maximum.reduceat(logits, np.flatnonzero(np.diff(traces.owners, prepend=-1)))
+def _peaks(detector_input: DetectorInput, logits: np.ndarray) -> np.ndarray:
+    return np.maximum.reduceat(logits, np.flatnonzero(np.diff(detector_input.owners, prepend=-1)))

@@ -11,6 +11,15 @@ from kanhe.model.fusion import FUSIONS
 from kanhe.model.inputs import Inputs
 
 SIZES, FUSED = (12, 6, 6), 24
+# What model files and jobs call some of the layers.
+_STORED_NAMES = {
+    "head": "verdict",
+    "copy_head": "copy_verdict",
+    "appearance_head": "sight_verdict",
+    "appearance_only": "sight",
+    "copy_move": "twins",
+    "copy_move_along": "twins_along",
+}
 
 
 class RiskNetwork(nn.Module):
@@ -22,15 +31,20 @@ class RiskNetwork(nn.Module):
         inputs = (VISUAL_FEATURES, TEXT_FEATURES, STRUCTURED_FEATURES)
         self.visual, self.text, self.structured = map(_encoder, inputs, SIZES)
         self.fusion = FUSIONS[fusion](SIZES, FUSED)
-        self.verdict = nn.Linear(FUSED, 1)
+        self.head = nn.Linear(FUSED, 1)
 
     def forward(self, inputs: Inputs) -> Tensor:
         scores, look = inputs.visual[:, :SCORES], inputs.visual[:, SCORES:]
         visual = self.visual(torch.cat([scores / 4, look], 1))
         fused = self.fusion(visual, self.text(inputs.text), self.structured(inputs.structured))
-        # The fusion corrects the detector's own verdict, so that with little data it does no harm.
-        logits: Tensor = self.verdict(nn.functional.silu(fused))[:, 0] + scores[:, 0]
+        # The fusion corrects the detector's own score, so that with little data it does no harm.
+        logits: Tensor = self.head(nn.functional.silu(fused))[:, 0] + scores[:, 0]
         return logits
+
+
+def stored_name(name: str) -> str:
+    """A tensor's name in a model file, from its name in the network."""
+    return ".".join(_STORED_NAMES.get(part, part) for part in name.split("."))
 
 
 def _encoder(inputs: int, outputs: int) -> nn.Module:

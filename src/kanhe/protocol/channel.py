@@ -27,7 +27,7 @@ def frame_limit(job: Job) -> int:
 def payload_size(job: Job, closing: bool) -> int:
     if closing:
         return 0
-    return wire_size(job) if job.protection == "masked" else sealed_size(wire_size(job))
+    return sealed_size(wire_size(job)) if job.has_enclave else wire_size(job)
 
 
 class Channel:

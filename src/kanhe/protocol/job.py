@@ -182,6 +182,11 @@ class Job(Setting, frozen=True, dict=True):
         return self.quorum or len(self.parties)
 
     @property
+    def has_enclave(self) -> bool:
+        """If not, the parties hide their gradients under masks."""
+        return self.protection != "masked"
+
+    @property
     def votes_needed(self) -> bool:
         """Where a round may leave parties out, its members must sign who is in it."""
         return self.needed < len(self.parties)
@@ -197,7 +202,7 @@ def _conflicts(job: Job) -> Iterator[tuple[object, str]]:
     rules, hardware, stop = job.aggregation, job.hardware, job.plan.stop
     robust, masked, half = (
         rules.method != "mean",
-        job.protection == "masked",
+        not job.has_enclave,
         rules.wire != "float32",
     )
     yield robust != bool(rules.tolerate), "a robust method and `tolerate` need each other"

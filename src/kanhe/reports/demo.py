@@ -21,7 +21,7 @@ from kanhe.federation.job.audit import audit
 from kanhe.federation.job.jobfile import load_job
 from kanhe.federation.simulation import COORDINATOR, MODEL_NAME
 from kanhe.model.pretrained import NO_BACKBONE
-from kanhe.reports.demo_report import Contender, CoordinatorView, render
+from kanhe.reports.demo_report import ComparedModel, CoordinatorView, render
 from kanhe.synth.dataset import DEFAULT_SUBMISSIONS, synthesise
 from kanhe.training.simulate import job_path, simulate
 from kanhe.training.train import train
@@ -79,19 +79,19 @@ def demo(
             future.result()
         progress("Training each party alone", len(futures), len(futures))
 
-    contenders: list[Contender] = []
+    models_compared: list[ComparedModel] = []
     for name, path in models.items():
         with Assessor(path, policy=Policy(trust_synthetic_model=True)) as assessor:
             scored = score(
                 str(data.test),
                 read_manifest(data.test),
                 assessor,
-                silent if contenders else progress,
+                silent if models_compared else progress,
             )
-        contenders.append(Contender(name, scored, summarise(scored)))
-    write_file(report, render(contenders, card, view, data.parties), private=False)
-    alone = {each.name: each.evaluation for each in contenders[1:]}
-    return Demo(model, report, contenders[0].evaluation, alone)
+        models_compared.append(ComparedModel(name, scored, summarise(scored)))
+    write_file(report, render(models_compared, card, view, data.parties), private=False)
+    alone = {each.name: each.evaluation for each in models_compared[1:]}
+    return Demo(model, report, models_compared[0].evaluation, alone)
 
 
 def _train_alone(order: bytes) -> bytes:

@@ -35,7 +35,7 @@ _STORIES = {
 }
 
 
-class Contender(NamedTuple):
+class ComparedModel(NamedTuple):
     name: str
     scored: Scored
     evaluation: Evaluation
@@ -49,13 +49,16 @@ class CoordinatorView(NamedTuple):
 
 
 def render(
-    contenders: Sequence[Contender], card: Card, view: CoordinatorView, manifests: Sequence[Path]
+    models_compared: Sequence[ComparedModel],
+    card: Card,
+    view: CoordinatorView,
+    manifests: Sequence[Path],
 ) -> bytes:
     """The first contender is the federation, and the rest are the parties in order."""
-    test = contenders[0].scored
+    test = models_compared[0].scored
     kinds = np.array([each.columns["forgery"] for each in test.submissions])
     forgeries = [kind for kind in _STORIES if kind != "none" and kind in kinds]
-    scores = {each.name: each.scored.risks for each in contenders} | {
+    scores = {each.name: each.scored.risks for each in models_compared} | {
         "Checks alone": test.check_scores
     }
     met = [Counter(each.columns["forgery"] for each in read_manifest(path)) for path in manifests]
@@ -66,11 +69,11 @@ def render(
 
     return render_page(
         "demo.html",
-        federation=contenders[0].evaluation,
-        mean_alone=np.mean([each.evaluation.roc_auc for each in contenders[1:]]),
-        rankings={each.name: each.evaluation for each in contenders}
-        | {"Checks alone": contenders[0].evaluation.checks_alone},
-        met={each.name: counts for each, counts in zip(contenders[1:], met, strict=True)},
+        federation=models_compared[0].evaluation,
+        mean_alone=np.mean([each.evaluation.roc_auc for each in models_compared[1:]]),
+        rankings={each.name: each.evaluation for each in models_compared}
+        | {"Checks alone": models_compared[0].evaluation.checks_alone},
+        met={each.name: counts for each, counts in zip(models_compared[1:], met, strict=True)},
         by_forgery={
             name: {kind: auc_on(kind, each) for kind in forgeries} for name, each in scores.items()
         },

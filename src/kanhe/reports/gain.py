@@ -13,21 +13,27 @@ from kanhe._base.progress import Progress, silent
 from kanhe.evaluation.metrics import Interval, Resamples, interval_of, measures, roc_points
 from kanhe.federation.learner import check_model
 from kanhe.federation.party.trainer import train_alone
-from kanhe.model.calibration import FEWEST_FORGED, Trials, Truth
+from kanhe.model.calibration import FEWEST_FORGED, Predictions, Truth
 from kanhe.model.file import ModelFile
 from kanhe.reports.charts import Chart, curve
 from kanhe.reports.html import render_page
 from kanhe.training.budget import Budget, flagged, spend
-from kanhe.training.calibrate import held_out_trials
+from kanhe.training.calibrate import held_out_examples
 from kanhe.training.config.settings import Settings
 from kanhe.training.data.dataset import Examples
-from kanhe.training.data.fusion_batches import Draw
-from kanhe.training.learners.inference import try_model
+from kanhe.training.data.fusion_batches import FusionExample
+from kanhe.training.learners.inference import predict
 from kanhe.training.learners.initialisation import Source
 from kanhe.training.plans import learner_for, make_plan
-from kanhe.training.train import Listing, check_output, need_genuine, need_lessons, prepare
+from kanhe.training.train import (
+    LabelledManifest,
+    check_has_genuine,
+    check_learnable,
+    check_output,
+    prepare,
+)
 
-Verdict = Literal["helped", "unclear", "hurt"]
+Conclusion = Literal["helped", "unclear", "hurt"]
 _NAMES = {Truth.FORGED: "known forgeries", Truth.PRACTICE: "practice edits"}
 
 
@@ -44,7 +50,7 @@ class Comparison(NamedTuple):
     chart: Chart
 
     @property
-    def verdict(self) -> Verdict:
+    def conclusion(self) -> Conclusion:
         return "helped" if self.gain[0] > 0 else "hurt" if self.gain[1] < 0 else "unclear"
 
 
@@ -55,8 +61,8 @@ class Gain(NamedTuple):
     errors: list[str]
 
     @property
-    def verdict(self) -> Verdict:
-        return self.comparisons[0].verdict
+    def conclusion(self) -> Conclusion:
+        return self.comparisons[0].conclusion
 
 
 def report(
@@ -75,19 +81,21 @@ def report(
 
     Unless `alone` names that model, it is trained now, by the job's plan.
     """
-    shared, listings = ModelFile.load(model), [Listing.read(manifest, labels_settled)]
+    shared, listings = ModelFile.load(model), [LabelledManifest.read(manifest, labels_settled)]
     own, budget = ModelFile.load(alone) if alone else None, budget or Budget()
     check_output(out := Path(out), listings, model, alone, start, for_model=False)
     (examples,) = prepare(listings, progress, private=bool(shared.card.plan.privacy))
-    draws = held_out_trials(examples, manifest, every_one=False)
-    need_genuine(listings[0], examples)
+    draws = held_out_examples(examples, manifest, every_one=False)
+    check_has_genuine(listings[0], examples)
     own = own or _train_alone(shared, examples, start, backbone, progress)
-    tried = [(try_model(each, draws, progress), each) for each in (own, shared)]
+    tried = [(predict(each, draws, progress), each) for each in (own, shared)]
     spent = [
-        spend(trials, flagged(trials, draws, each.card.calibration.edit_threshold), budget)
-        for trials, each in tried
+        spend(
+            predictions, flagged(predictions, draws, each.card.calibration.edit_threshold), budget
+        )
+        for predictions, each in tried
     ]
-    both, reviewed = [trials for trials, _ in tried], [each.reviewed for each in spent]
+    both, reviewed = [predictions for predictions, _ in tried], [each.reviewed for each in spent]
     comparisons = [
         _compare(truth, draws, both, reviewed) for truth in _NAMES if truth in both[0].truth
     ]
@@ -122,7 +130,7 @@ def _train_alone(
             backbone=backbone,
         )
     try:
-        need_lessons(plan, [examples])
+        check_learnable(plan, [examples])
     except InputError as error:
         raise InputError(f"alone, {error}") from None
     learner = learner_for(plan, examples, start, backbone)
@@ -131,7 +139,10 @@ def _train_alone(
 
 
 def _compare(
-    truth: Truth, draws: Sequence[Draw], both: Sequence[Trials], reviewed: Sequence[np.ndarray]
+    truth: Truth,
+    draws: Sequence[FusionExample],
+    both: Sequence[Predictions],
+    reviewed: Sequence[np.ndarray],
 ) -> Comparison:
     chosen = np.isin(both[0].truth, (truth, Truth.GENUINE))
     forged, scores = both[0].truth[chosen] == truth, [each.logits[chosen] for each in both]

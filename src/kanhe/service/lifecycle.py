@@ -12,9 +12,9 @@ from kanhe.service.auth import accounts
 from kanhe.service.options import Options
 from kanhe.service.queue import webhooks
 from kanhe.service.queue.background import Background
-from kanhe.service.queue.results import Finisher
-from kanhe.service.queue.scoring import Grader
-from kanhe.service.queue.worker import Crew
+from kanhe.service.queue.results import ResultWriter
+from kanhe.service.queue.scoring import CaseScorer
+from kanhe.service.queue.worker import QueueWorker
 from kanhe.service.readiness import Readiness
 from kanhe.service.storage import erasure
 from kanhe.service.storage.store import Store
@@ -29,11 +29,12 @@ class Service:
         self._sender = webhooks.Sender(store, options.webhook) if options.webhook else None
         if options.model:
             model_registry.start_with(store, options.model)
-        self._grader = grader = Grader(store, options.policy, options.workers)
-        grader.load_live_model()
-        self.cores = grader.examiner.count
-        finisher = Finisher(store, grader.policy_digest, options.sample_share, bool(self._sender))
-        self.crew = Crew(store, grader, finisher, self._announce)
+        self._scorer = CaseScorer(store, options.workers)
+        self.cores = self._scorer.pipeline.cores
+        writer = ResultWriter(
+            store, options.policy, options.sample_share, notify=bool(self._sender)
+        )
+        self.queue_worker = QueueWorker(store, self._scorer, writer, self._announce)
         self.previews = Workers(
             "kanhe.service.review.previews:render", count=2, seconds=MAX_SECONDS
         )
@@ -42,7 +43,7 @@ class Service:
     @contextlib.asynccontextmanager
     async def running(self, _: object) -> AsyncIterator[None]:
         self._loop, background = asyncio.get_running_loop(), Background()
-        self.crew.start(background)
+        self.queue_worker.start(background)
         background.repeat("tidying", self._tidy, _TIDY_SECONDS)
         if self._sender:
             background.repeat("sending webhooks", self._sender.send_due, 0.5)
@@ -50,7 +51,7 @@ class Service:
             yield
         finally:
             background.stopping.set()
-            self._grader.examiner.close()
+            self._scorer.pipeline.close()
             self.previews.close()
             background.join()
 

@@ -6,23 +6,21 @@ from pathlib import Path
 
 import msgspec
 import numpy as np
-import sqlalchemy as sql
 
 from kanhe._base.errors import KanheError
 from kanhe._base.extras import require
 from kanhe._base.files import write_file
 from kanhe._base.paths import private_directory
 from kanhe.model.file import ModelFile
-from kanhe.service.storage.database import lock
+from kanhe.service.storage.queries import statistics
 from kanhe.service.storage.records import TO_REVIEW
-from kanhe.service.storage.schema import cases
-from kanhe.service.storage.store import Store, record, set_setting, setting
+from kanhe.service.storage.store import Connection, Store, record, set_setting, setting
 
 _log = logging.getLogger(__name__)
 _COMPARED = 50_000
 
 
-class Lineup(msgspec.Struct, frozen=True):
+class ModelSelection(msgspec.Struct, frozen=True):
     """Each is a model's digest. An empty one means the checks alone."""
 
     live: str = ""
@@ -32,7 +30,7 @@ class Lineup(msgspec.Struct, frozen=True):
     """What `kanhe serve --model` last made live."""
 
 
-class Side(msgspec.Struct):
+class ModelResults(msgspec.Struct):
     reviewed: float
     """The share of cases that it sends to review or rejects."""
     caught: int
@@ -40,18 +38,17 @@ class Side(msgspec.Struct):
     roc_auc: float | None
 
 
-class Comparison(msgspec.Struct):
+class ShadowComparison(msgspec.Struct):
     cases: int
     same_decision: float
     forged: int
     genuine: int
-    live: Side
-    shadow: Side
+    live: ModelResults
+    shadow: ModelResults
 
 
-def lineup(store: Store) -> Lineup:
-    with store.database.connect() as connection:
-        return _lineup(connection)
+def selection(store: Store) -> ModelSelection:
+    return _decoded(store.setting("models"))
 
 
 def model_path(store: Store, digest: str) -> Path:
@@ -63,13 +60,14 @@ def start_with(store: Store, path: Path) -> None:
     never changes the live model, whatever has been written to that place since."""
     ModelFile.load(path)
     digest, place = _keep(store, path.read_bytes()), str(path.absolute())
-    with store.database.begin() as connection:
-        lock(connection)
-        now, last_place = _lineup(connection), setting(connection, "model path")
+    with store.locked() as connection:
+        now, last_place = _selection(connection), setting(connection, "model path")
         set_setting(connection, "model path", place)
         if digest != now.given and (not now.given or last_place not in ("", place)):
             earlier = (*now.earlier, now.live) if now.live != digest else now.earlier
-            changed = Lineup(digest, "" if now.shadow == digest else now.shadow, earlier, digest)
+            changed = ModelSelection(
+                digest, "" if now.shadow == digest else now.shadow, earlier, digest
+            )
             _save(connection, changed, "operator", "promoted", digest)
         elif digest != now.live:
             _log.warning(
@@ -82,59 +80,54 @@ def start_with(store: Store, path: Path) -> None:
 def shadow(store: Store, data: bytes | None, actor: str) -> None:
     """Run a model beside the live one, or with None stop doing so."""
     digest = "" if data is None else _keep(store, data)
-    with store.database.begin() as connection:
-        lock(connection)
-        changed = msgspec.structs.replace(_lineup(connection), shadow=digest)
+    with store.locked() as connection:
+        changed = msgspec.structs.replace(_selection(connection), shadow=digest)
         _save(connection, changed, actor, "shadowed" if digest else "stopped the shadow", digest)
 
 
 def promote(store: Store, actor: str) -> None:
-    with store.database.begin() as connection:
-        lock(connection)
-        if not (now := _lineup(connection)).shadow:
+    with store.locked() as connection:
+        if not (now := _selection(connection)).shadow:
             raise KanheError("no model is in shadow")
-        changed = Lineup(now.shadow, "", (*now.earlier, now.live), now.given)
+        changed = ModelSelection(now.shadow, "", (*now.earlier, now.live), now.given)
         _save(connection, changed, actor, "promoted", now.shadow)
 
 
 def roll_back(store: Store, actor: str) -> None:
-    with store.database.begin() as connection:
-        lock(connection)
-        if not (now := _lineup(connection)).earlier:
+    with store.locked() as connection:
+        if not (now := _selection(connection)).earlier:
             raise KanheError("there is no earlier model to go back to")
-        changed = Lineup(now.earlier[-1], now.shadow, now.earlier[:-1], now.given)
+        changed = ModelSelection(now.earlier[-1], now.shadow, now.earlier[:-1], now.given)
         _save(connection, changed, actor, "rolled back", changed.live)
 
 
-def compare(store: Store, digest: str) -> Comparison | None:
+def compare(store: Store, digest: str) -> ShadowComparison | None:
     """On the latest cases that the shadow model has seen."""
-    c = cases.c
-    query = sql.select(c.verdict, c.decision, c.risk, c.shadow_decision, c.shadow_risk)
-    rows = store.rows(query.where(c.shadow_model == digest).order_by(c.id.desc()).limit(_COMPARED))
+    rows = statistics.shadowed(store, digest, _COMPARED)
     if not rows:
         return None
     verdicts, *columns = (np.array(each) for each in zip(*rows, strict=True))
     forged, genuine = verdicts == "forged", verdicts == "genuine"
 
-    def side(decisions: np.ndarray, risks: np.ndarray) -> Side:
+    def results(decisions: np.ndarray, risks: np.ndarray) -> ModelResults:
         flagged, risks = np.isin(decisions, TO_REVIEW), risks.astype(float)
         known, roc_auc = (forged | genuine) & ~np.isnan(risks), None
         if (known & forged).any() and (known & genuine).any():
             from sklearn.metrics import roc_auc_score
 
             roc_auc = float(roc_auc_score(forged[known], risks[known]))
-        return Side(
+        return ModelResults(
             float(flagged.mean()), int(flagged[forged].sum()), int(flagged[genuine].sum()), roc_auc
         )
 
     same = float(np.mean(columns[0] == columns[2]))
-    return Comparison(
+    return ShadowComparison(
         len(rows),
         same,
         int(forged.sum()),
         int(genuine.sum()),
-        side(*columns[:2]),
-        side(*columns[2:]),
+        results(*columns[:2]),
+        results(*columns[2:]),
     )
 
 
@@ -150,10 +143,16 @@ def _keep(store: Store, data: bytes) -> str:
     return digest
 
 
-def _lineup(connection: sql.Connection) -> Lineup:
-    return msgspec.json.decode(setting(connection, "models") or "{}", type=Lineup)
+def _selection(connection: Connection) -> ModelSelection:
+    return _decoded(setting(connection, "models"))
 
 
-def _save(connection: sql.Connection, new: Lineup, actor: str, action: str, digest: str) -> None:
+def _decoded(text: str) -> ModelSelection:
+    return msgspec.json.decode(text or "{}", type=ModelSelection)
+
+
+def _save(
+    connection: Connection, new: ModelSelection, actor: str, action: str, digest: str
+) -> None:
     set_setting(connection, "models", msgspec.json.encode(new).decode())
     record(connection, actor, action, digest)

@@ -11,7 +11,7 @@ from kanhe._base.addresses import is_loopback
 from kanhe._base.errors import KanheError, UsageError
 from kanhe.service.lifecycle import Service
 from kanhe.service.options import Options
-from kanhe.service.storage.schema import api_keys, users
+from kanhe.service.storage.queries import accounts, api_keys
 from kanhe.service.storage.store import Store
 from kanhe.service.web.app import create_app
 
@@ -60,11 +60,11 @@ def serve(
     address = f"http{'s' if certificate else ''}://{where}:{listener.getsockname()[1]}"
     _log.info("using %s", store.place)
     _log.info("listening on %s: the console is at /console, and the API's docs at /docs", address)
-    if not store.count(users):
+    if not accounts.every(store):
         _log.info(
             "nobody can log in yet; make an account with: kanhe admin user add NAME --role admin"
         )
-    if not store.count(api_keys):
+    if not api_keys.every(store):
         _log.info("nobody can upload yet; make a key with: kanhe admin key create NAME")
     uvicorn.Server(config).run([listener])
 

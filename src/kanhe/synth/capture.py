@@ -43,30 +43,28 @@ class Photo:
         return cv2.warpPerspective(picture, self.projection @ shift, self.pixels.shape[1::-1])
 
 
-def photograph(form: Form, style: Style, chance: random.Random) -> Photo:
-    noise = np.random.default_rng(chance.getrandbits(64))
+def photograph(form: Form, style: Style, rng: random.Random) -> Photo:
+    noise = np.random.default_rng(rng.getrandbits(64))
     size = np.array(form.image.size)
-    frame = (size * chance.uniform(1.0, 1.15)).astype(int)
+    frame = (size * rng.uniform(1.0, 1.15)).astype(int)
     corners = np.array([[0, 0], [1, 0], [1, 1], [0, 1]])
     placed = (0.06 + 0.88 * corners + noise.uniform(-style.tilt, style.tilt, (4, 2))) * frame
     projection = cv2.getPerspectiveTransform(np.float32(corners * size), np.float32(placed))  # type: ignore[call-overload]
-    desk = [chance.randint(70, 190) + chance.randint(-10, 10)] * 3
+    desk = [rng.randint(70, 190) + rng.randint(-10, 10)] * 3
     scene = cv2.warpPerspective(np.asarray(form.image), projection, tuple(frame), borderValue=desk)
-    light = chance.uniform(*style.light) * noise.uniform(0.92, 1.04, (3, 3, 1))
+    light = rng.uniform(*style.light) * noise.uniform(0.92, 1.04, (3, 3, 1))
     light = light * noise.uniform(0.985, 1.015, 3)
-    seen = cv2.GaussianBlur(scene, (0, 0), chance.uniform(*style.blur)).astype(np.float32)
+    seen = cv2.GaussianBlur(scene, (0, 0), rng.uniform(*style.blur)).astype(np.float32)
     seen *= cv2.resize(light.astype(np.float32), tuple(frame), interpolation=cv2.INTER_LINEAR)
-    seen += chance.uniform(*style.noise) * noise.standard_normal((*seen.shape[:2], 1), np.float32)
+    seen += rng.uniform(*style.noise) * noise.standard_normal((*seen.shape[:2], 1), np.float32)
     return Photo(np.clip(seen, 0, 255).astype(np.uint8), form, projection)
 
 
-def save(photo: Photo, style: Style, chance: random.Random) -> bytes:
+def save(photo: Photo, style: Style, rng: random.Random) -> bytes:
     height, width = (
-        round(side * scale)
-        for scale in [chance.uniform(0.88, 1.0)]
-        for side in photo.pixels.shape[:2]
+        round(side * scale) for scale in [rng.uniform(0.88, 1.0)] for side in photo.pixels.shape[:2]
     )
     file = io.BytesIO()
     picture = Image.fromarray(resized(photo.pixels, width, height))
-    picture.save(file, "JPEG", quality=chance.randint(*style.quality))
+    picture.save(file, "JPEG", quality=rng.randint(*style.quality))
     return file.getvalue()

@@ -15,7 +15,7 @@ from kanhe._base.outputs import prepare_output
 from kanhe._base.processes.workers import Workers, run_ahead
 from kanhe._base.progress import Progress, silent
 from kanhe.synth.capture import STYLES
-from kanhe.synth.submissions import FORGERIES, Drawn, Forgery, Order
+from kanhe.synth.submissions import FORGERIES, Drawn, Forgery, SubmissionSpec
 
 DEFAULT_SUBMISSIONS = 120
 _FORGED_SHARE = 0.45
@@ -68,38 +68,38 @@ def synthesise(
                 f"{folder} exists and is not kanhe's synthetic data; choose another folder"
             )
     prepare_output(directory / _MARKER)
-    orders = {name: _orders(name, each, submissions, seed) for name, each in platforms.items()}
-    total, done = sum(map(len, orders.values())), 0
+    specs = {name: _specs(name, each, submissions, seed) for name, each in platforms.items()}
+    total, done = sum(map(len, specs.values())), 0
     with Workers("kanhe.synth.submissions:draw_packed", seconds=120, confined=False) as workers:
-        for name, listed in orders.items():
+        for name, listed in specs.items():
             for _ in _write_folder(directory / name, listed, workers):
                 progress("Drawing documents", done := done + 1, total)
     *manifests, test = (directory / name / "manifest.csv" for name in platforms)
     return SyntheticData(manifests, test)
 
 
-def _orders(name: str, platform: _Platform, submissions: int, seed: int) -> list[Order]:
-    chance, count = random.Random(f"{seed}/{name}"), max(2, round(platform.size * submissions))
+def _specs(name: str, platform: _Platform, submissions: int, seed: int) -> list[SubmissionSpec]:
+    rng, count = random.Random(f"{seed}/{name}"), max(2, round(platform.size * submissions))
     forged = round(_FORGED_SHARE * count)
     forgeries = [platform.met[i % len(platform.met)] if i < forged else None for i in range(count)]
-    chance.shuffle(forgeries)
+    rng.shuffle(forgeries)
     return [
-        Order(f"{seed}/{name}/{index}", chance.choice(platform.styles), forgery)
+        SubmissionSpec(f"{seed}/{name}/{index}", rng.choice(platform.styles), forgery)
         for index, forgery in enumerate(forgeries)
     ]
 
 
-def _write_folder(folder: Path, orders: list[Order], workers: Workers) -> Iterator[None]:
+def _write_folder(folder: Path, specs: list[SubmissionSpec], workers: Workers) -> Iterator[None]:
     """Yields after each submission. The folder takes its place only when it is whole."""
     with tempfile.TemporaryDirectory(prefix=".", dir=folder.parent) as scratch:
         staged = Path(scratch, folder.name)
         (staged / "files").mkdir(parents=True)
         (staged / _MARKER).touch()
-        started = ((order, workers.submit(msgspec.msgpack.encode(order))) for order in orders)
+        started = ((spec, workers.submit(msgspec.msgpack.encode(spec))) for spec in specs)
         with (staged / "manifest.csv").open("w", encoding="utf-8", newline="") as manifest:
             rows = csv.writer(manifest)
             rows.writerow(_HEADER)
-            for number, (order, future) in enumerate(run_ahead(started, 4 * workers.count), 1):
+            for number, (spec, future) in enumerate(run_ahead(started, 4 * workers.count), 1):
                 drawn = msgspec.msgpack.decode(future.result(), type=Drawn)
                 name = f"{folder.name}-{number:05}"
                 for kind, picture in drawn.files.items():
@@ -107,7 +107,7 @@ def _write_folder(folder: Path, orders: list[Order], workers: Workers) -> Iterat
                     labels = (int(kind == drawn.forged), int(drawn.forged is not None))
                     facts = (f"m-{name}", kind, drawn.submitted_at, *drawn.declared)
                     rows.writerow(
-                        (name, file, *labels, *facts, "synthetic", order.forgery or "none")
+                        (name, file, *labels, *facts, "synthetic", spec.forgery or "none")
                     )
                 yield
         if folder.exists():

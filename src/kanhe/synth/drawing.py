@@ -104,19 +104,19 @@ def seal(ink: Colour) -> Image.Image:
 
 
 def portrait(looks: int) -> Image.Image:
-    chance = random.Random(looks)
+    rng = random.Random(looks)
 
     def colour(low: int, high: int) -> Colour:
-        level = chance.randint(low, high)
-        red, green, blue = (level + chance.randint(-15, 15) for _ in range(3))
+        level = rng.randint(low, high)
+        red, green, blue = (level + rng.randint(-15, 15) for _ in range(3))
         return red, green, blue
 
     picture = Image.new("RGBA", (400, 500), colour(195, 230))
-    pen, cheek = ImageDraw.Draw(picture), chance.randint(85, 115)
-    shirt = tuple(chance.sample((50, 110, 170), 3))
+    pen, cheek = ImageDraw.Draw(picture), rng.randint(85, 115)
+    shirt = tuple(rng.sample((50, 110, 170), 3))
     pen.ellipse((30, 350, 370, 700), shirt)
     pen.ellipse((190 - cheek, 50, 210 + cheek, 300), colour(25, 90))
-    pen.ellipse((200 - cheek, chance.randint(90, 130), 200 + cheek, 370), colour(165, 215))
+    pen.ellipse((200 - cheek, rng.randint(90, 130), 200 + cheek, 370), colour(165, 215))
     for x in (155, 245):
         pen.ellipse((x - 13, 205, x + 13, 231), INK)
     pen.arc((150, 255, 250, 320), 20, 160, INK, 7)

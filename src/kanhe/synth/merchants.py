@@ -40,36 +40,36 @@ class Business:
     owner: Person
 
 
-def invent_person(chance: random.Random) -> Person:
+def invent_person(rng: random.Random) -> Person:
     names = _faker()
-    names.seed_instance(chance.getrandbits(32))
-    male, born = chance.random() < 0.5, _day(chance, 1965, 1996)
-    order = 2 * chance.randrange(500) + male
-    body = f"{chance.choice(list(PROVINCES))}9999{born:%Y%m%d}{order:03}"
+    names.seed_instance(rng.getrandbits(32))
+    male, born = rng.random() < 0.5, _day(rng, 1965, 1996)
+    spec = 2 * rng.randrange(500) + male
+    body = f"{rng.choice(list(PROVINCES))}9999{born:%Y%m%d}{spec:03}"
     name = names.name_male() if male else names.name_female()
     number = body + ric.calc_check_digit(body + "0")
-    issued = _day(chance, 2022, 2024)
-    return Person(name, male, born, number, _address(chance), issued, chance.getrandbits(32))
+    issued = _day(rng, 2022, 2024)
+    return Person(name, male, born, number, _address(rng), issued, rng.getrandbits(32))
 
 
-def invent_business(chance: random.Random) -> Business:
-    sole_trader, trade = chance.random() < 0.5, chance.choice(_TRADES)
-    body = f"9{1 + sole_trader}{chance.choice(list(PROVINCES))}9999MA"
-    body += "".join(chance.choices("0123456789ABCDEFGHJKLMNPQRTUWXY", k=7))
-    brand = "".join(chance.sample(_BRAND_CHARACTERS, 2))
+def invent_business(rng: random.Random) -> Business:
+    sole_trader, trade = rng.random() < 0.5, rng.choice(_TRADES)
+    body = f"9{1 + sole_trader}{rng.choice(list(PROVINCES))}9999MA"
+    body += "".join(rng.choices("0123456789ABCDEFGHJKLMNPQRTUWXY", k=7))
+    brand = "".join(rng.sample(_BRAND_CHARACTERS, 2))
     name = f"示例市{brand}{trade}{'经营部' if sole_trader else '有限公司'}"
-    years = chance.choice([(2012, NEW_STOCK_FROM - 3), (NEW_STOCK_FROM + 2, 2024)])
-    code, owner = body + uscc.calc_check_digit(body), invent_person(chance)
-    return Business(name, sole_trader, code, _day(chance, *years), _address(chance), trade, owner)
+    years = rng.choice([(2012, NEW_STOCK_FROM - 3), (NEW_STOCK_FROM + 2, 2024)])
+    code, owner = body + uscc.calc_check_digit(body), invent_person(rng)
+    return Business(name, sole_trader, code, _day(rng, *years), _address(rng), trade, owner)
 
 
-def _day(chance: random.Random, first_year: int, last_year: int) -> datetime.date:
-    start = datetime.date(chance.randint(first_year, last_year), 1, 1)
-    return start + datetime.timedelta(chance.randrange(365))
+def _day(rng: random.Random, first_year: int, last_year: int) -> datetime.date:
+    start = datetime.date(rng.randint(first_year, last_year), 1, 1)
+    return start + datetime.timedelta(rng.randrange(365))
 
 
-def _address(chance: random.Random) -> str:
-    return f"示例市虚构路{chance.randint(1, 999)}号"
+def _address(rng: random.Random) -> str:
+    return f"示例市虚构路{rng.randint(1, 999)}号"
 
 
 @functools.cache

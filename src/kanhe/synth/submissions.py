@@ -18,7 +18,7 @@ FORGERIES: tuple[Forgery, ...] = get_args(Forgery)
 _BACK_SHARE = 0.1
 
 
-class Order(msgspec.Struct, frozen=True):
+class SubmissionSpec(msgspec.Struct, frozen=True):
     seed: str
     style: str
     forgery: Forgery | None
@@ -33,14 +33,14 @@ class Drawn(msgspec.Struct, frozen=True):
     submitted_at: datetime.date
 
 
-def draw_packed(order: bytes) -> bytes:
-    return msgspec.msgpack.encode(draw(msgspec.msgpack.decode(order, type=Order)))
+def draw_packed(spec: bytes) -> bytes:
+    return msgspec.msgpack.encode(draw(msgspec.msgpack.decode(spec, type=SubmissionSpec)))
 
 
-def draw(order: Order) -> Drawn:
+def draw(spec: SubmissionSpec) -> Drawn:
     # Separate streams, so that being forged changes nothing about how a document is captured.
-    story, camera, forger = (random.Random(f"{order.seed}/{use}") for use in range(3))
-    business, style, forgery = invent_business(story), STYLES[order.style], order.forgery
+    story, camera, forger = (random.Random(f"{spec.seed}/{use}") for use in range(3))
+    business, style, forgery = invent_business(story), STYLES[spec.style], spec.forgery
     holder = business.owner
     while forgery == "borrowed" and holder.name == business.owner.name:
         holder = invent_person(forger)
@@ -74,19 +74,17 @@ def draw(order: Order) -> Drawn:
     )
 
 
-def _retype(photo: Photo, business: Business, chance: random.Random) -> tuple[str, str]:
+def _retype(photo: Photo, business: Business, rng: random.Random) -> tuple[str, str]:
     """Returns the name and the code that the licence now shows, which its forger declares."""
     name, code = business.name, business.credit_code
-    part = chance.choice(["name", "representative", "credit_code", "established"])
+    part = rng.choice(["name", "representative", "credit_code", "established"])
     if part == "name":
-        name = invent_business(chance).name[:5] + name[5:]
+        name = invent_business(rng).name[:5] + name[5:]
     elif part == "credit_code":
         code = (
-            code[:12]
-            + chance.choice([each for each in "0123456789" if each != code[12]])
-            + code[13:]
+            code[:12] + rng.choice([each for each in "0123456789" if each != code[12]]) + code[13:]
         )
-    day = business.established.replace(day=chance.randint(1, 28))
+    day = business.established.replace(day=rng.randint(1, 28))
     texts = {"name": name, "credit_code": code, "established": drawing.printed(day)}
-    edits.retype(photo, part, texts.get(part, business.owner.name), chance)
+    edits.retype(photo, part, texts.get(part, business.owner.name), rng)
     return name, code

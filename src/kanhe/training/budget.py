@@ -8,8 +8,8 @@ import numpy as np
 
 from kanhe._base.errors import SettingError
 from kanhe._base.validation import check_fields
-from kanhe.model.calibration import ASSUMED_BASE_RATE, FEWEST_FORGED, Trials, Truth
-from kanhe.training.data.fusion_batches import Draw
+from kanhe.model.calibration import ASSUMED_BASE_RATE, FEWEST_FORGED, Predictions, Truth
+from kanhe.training.data.fusion_batches import FusionExample
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Budget:
                 raise SettingError(f"the {name} is a share between 0 and 1, such as 0.02 for 2%")
 
 
-class Spending(NamedTuple):
+class ReviewOutcome(NamedTuple):
     threshold: float
     """A logit. Whatever is above it goes to review."""
     reviewed: np.ndarray
@@ -35,28 +35,32 @@ class Spending(NamedTuple):
     """The share of submissions that goes to review whatever the threshold."""
 
 
-def forgeries(trials: Trials) -> np.ndarray:
+def forgeries(predictions: Predictions) -> np.ndarray:
     """Which trials stand for forgeries: the known ones, and practice edits if those are too few."""
-    known: np.ndarray = trials.truth == Truth.FORGED
-    return known if known.sum() >= FEWEST_FORGED else trials.truth != Truth.GENUINE
+    known: np.ndarray = predictions.truth == Truth.FORGED
+    return known if known.sum() >= FEWEST_FORGED else predictions.truth != Truth.GENUINE
 
 
-def flagged(trials: Trials, draws: Sequence[Draw], edit_threshold: float | None) -> np.ndarray:
+def flagged(
+    predictions: Predictions, draws: Sequence[FusionExample], edit_threshold: float | None
+) -> np.ndarray:
     """Which trials have a high finding."""
     by_checks = np.array([each.example.flagged for each in draws], bool)
     limit = np.inf if edit_threshold is None else edit_threshold
-    return np.asarray(by_checks | (trials.edit_logits > limit))
+    return np.asarray(by_checks | (predictions.edit_logits > limit))
 
 
-def spend(trials: Trials, has_finding: np.ndarray, budget: Budget) -> Spending:
+def spend(predictions: Predictions, has_finding: np.ndarray, budget: Budget) -> ReviewOutcome:
     """Findings are reviewed first, and the highest risks take what is left."""
-    shares = np.zeros(len(trials.truth))
-    classes = (trials.truth == Truth.GENUINE, forgeries(trials))
+    shares = np.zeros(len(predictions.truth))
+    classes = (predictions.truth == Truth.GENUINE, forgeries(predictions))
     for members, rate in zip(classes, (1 - budget.base_rate, budget.base_rate), strict=True):
-        shares += rate * members * trials.weights / max(trials.weights[members].sum(), 1e-9)
+        shares += (
+            rate * members * predictions.weights / max(predictions.weights[members].sum(), 1e-9)
+        )
     by_findings = float(shares[has_finding].sum())
-    order = np.argsort(-trials.logits)
+    order = np.argsort(-predictions.logits)
     spent = by_findings + np.cumsum((shares * ~has_finding)[order])
     first_left = min(spent.searchsorted(budget.review_budget, "right"), len(order) - 1)
-    threshold = float(trials.logits[order[first_left]])
-    return Spending(threshold, has_finding | (trials.logits > threshold), by_findings)
+    threshold = float(predictions.logits[order[first_left]])
+    return ReviewOutcome(threshold, has_finding | (predictions.logits > threshold), by_findings)

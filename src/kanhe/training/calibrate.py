@@ -17,9 +17,9 @@ from kanhe.model.file import ModelFile
 from kanhe.training.budget import Budget, flagged, spend
 from kanhe.training.config.settings import Settings
 from kanhe.training.data.dataset import Examples
-from kanhe.training.data.fusion_batches import Batches, Draw
-from kanhe.training.learners.inference import try_model
-from kanhe.training.train import Listing, Trained, check_output, prepare
+from kanhe.training.data.fusion_batches import FusionBatches, FusionExample
+from kanhe.training.learners.inference import predict
+from kanhe.training.train import LabelledManifest, Trained, check_output, prepare
 
 _log = logging.getLogger(__name__)
 _FEWEST_REVIEWED = 5
@@ -41,29 +41,29 @@ def calibrate(
     It uses what training held out of `manifest`, or all of it if it is `unseen`.
     """
     budget, shared = Budget(base_rate, review_budget), ModelFile.load(model)
-    listings, card = [Listing.read(manifest, labels_settled)], shared.card
+    listings, card = [LabelledManifest.read(manifest, labels_settled)], shared.card
     check_output(out := Path(out), listings, model)
     (examples,) = prepare(
         listings, progress, private=bool(card.plan.privacy) and not unseen, hold_out_all=unseen
     )
-    draws = held_out_trials(examples, manifest, every_one=True)
-    trials = try_model(shared, draws, progress)
-    fitted = calibration.fit(calibration.histograms(trials), base_rate)
+    draws = held_out_examples(examples, manifest, every_one=True)
+    predictions = predict(shared, draws, progress)
+    fitted = calibration.fit(calibration.histograms(predictions), base_rate)
     if card.calibration.edit_threshold is None or fitted.genuine < card.calibration.genuine:
         # The federation's threshold rests on more documents.
         fitted = replace(fitted, edit_threshold=card.calibration.edit_threshold)
-    spending = spend(trials, flagged(trials, draws, fitted.edit_threshold), budget)
-    if spending.by_findings > review_budget:
+    outcome = spend(predictions, flagged(predictions, draws, fitted.edit_threshold), budget)
+    if outcome.by_findings > review_budget:
         _log.warning(
             "warning: findings alone send %.1f%% to review, which is over the budget",
-            100 * spending.by_findings,
+            100 * outcome.by_findings,
         )
     if fitted.genuine * review_budget < _FEWEST_REVIEWED:
         _log.warning(
             "warning: %d genuine submissions set the threshold only roughly; this budget needs %d",
             *(fitted.genuine, math.ceil(_FEWEST_REVIEWED / review_budget)),
         )
-    threshold = round(float(fitted.risk(np.array(spending.threshold))), 6)
+    threshold = round(float(fitted.risk(np.array(outcome.threshold))), 6)
     card = replace(
         card,
         calibration=replace(fitted, review_budget=review_budget, review_threshold=threshold),
@@ -73,8 +73,10 @@ def calibrate(
     return Trained(out, card, examples.errors)
 
 
-def held_out_trials(examples: Examples, manifest: Path | str, *, every_one: bool) -> list[Draw]:
-    draws = Batches(examples.held_out, Settings()).trials(every_one=every_one)
+def held_out_examples(
+    examples: Examples, manifest: Path | str, *, every_one: bool
+) -> list[FusionExample]:
+    draws = FusionBatches(examples.held_out, Settings()).for_validation(every_one=every_one)
     truths = {each.truth for each in draws}
     if Truth.GENUINE not in truths or len(truths) < 2:
         raise InputError(

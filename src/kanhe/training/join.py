@@ -17,7 +17,7 @@ from kanhe.training.data.dataset import Examples
 from kanhe.training.learners.initialisation import Source
 from kanhe.training.learners.risk_learner import RiskLearner
 from kanhe.training.plans import learner_for
-from kanhe.training.train import Listing, Trained, check_output, need_genuine, prepare
+from kanhe.training.train import LabelledManifest, Trained, check_has_genuine, check_output, prepare
 
 _log = logging.getLogger(__name__)
 
@@ -40,7 +40,13 @@ def join(
     """Take part in `job` with one platform's data. Calling this approves the job."""
     party_name(job, identity)
     learner, examples = check_for(
-        job, Listing.read(manifest, labels_settled), Path(out), start, backbone, scheduler, progress
+        job,
+        LabelledManifest.read(manifest, labels_settled),
+        Path(out),
+        start,
+        backbone,
+        scheduler,
+        progress,
     )
     run_party(
         job,
@@ -57,7 +63,7 @@ def join(
 
 def check_for(
     job: Job,
-    listing: Listing,
+    listing: LabelledManifest,
     out: Path,
     start: Source,
     backbone: Source,
@@ -74,7 +80,7 @@ def check_for(
         raise InputError(
             "this data is synthetic, and the job's model settings lack `synthetic = 1`"
         )
-    need_genuine(listing, examples)
+    check_has_genuine(listing, examples)
     forged = sum(each.forged for each in examples.training)
     _log.info(
         "%d training examples, %d of them forged; %d submissions held out; %d left out",

@@ -12,7 +12,7 @@ from kanhe.protocol.job import Optimiser, Plan, Stage, Stop
 from kanhe.training.config import defaults
 from kanhe.training.config.settings import Fusion, Settings
 from kanhe.training.data.dataset import Examples
-from kanhe.training.learners.initialisation import Source, begin
+from kanhe.training.learners.initialisation import Source, initial_model
 from kanhe.training.learners.risk_learner import RiskLearner
 
 
@@ -62,11 +62,11 @@ def make_plan(
     # With no rounds to train it, pretrained weights would be downloaded for nothing.
     backbone = options.get("backbone") or (DEFAULT_BACKBONE if first else None)
     try:
-        beginning = begin(msgspec.convert(wanted, Settings), options.get("start"), backbone)
-        if earlier := beginning.earlier:
-            named = replace(beginning.settings, continues_from=earlier.digest)
-            beginning = beginning._replace(settings=named)
-        learner = RiskLearner(Examples(), beginning, optimiser)
+        initial = initial_model(msgspec.convert(wanted, Settings), options.get("start"), backbone)
+        if earlier := initial.earlier:
+            named = replace(initial.settings, continues_from=earlier.digest)
+            initial = initial._replace(settings=named)
+        learner = RiskLearner(Examples(), initial, optimiser)
         stage = Stage(
             learner.detector_parameters,
             first,
@@ -84,4 +84,4 @@ def make_plan(
 def learner_for(
     plan: Plan, examples: Examples, start: Source = None, backbone: Source = None
 ) -> RiskLearner:
-    return RiskLearner(examples, begin(Settings.of(plan), start, backbone), plan.optimiser)
+    return RiskLearner(examples, initial_model(Settings.of(plan), start, backbone), plan.optimiser)

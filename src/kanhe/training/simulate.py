@@ -15,7 +15,7 @@ from kanhe._base.outputs import write_model
 from kanhe._base.paths import home
 from kanhe._base.progress import Progress, silent
 from kanhe.attestation.quoting import source_measurement
-from kanhe.features.pipeline.extractor import Examiner
+from kanhe.features.pipeline.extractor import FeatureExtractor
 from kanhe.federation.job.ledger import ledger_path
 from kanhe.federation.simulation import check_locally, run_locally
 from kanhe.model.file import ModelFile
@@ -23,13 +23,13 @@ from kanhe.protocol.encoding import digest
 from kanhe.protocol.job import Aggregation, Plan
 from kanhe.training import train
 from kanhe.training.config.defaults import aggregation_for
-from kanhe.training.data.dataset import ORIGINALS, Examples, gather_examples
+from kanhe.training.data.dataset import Examples, gather_examples
 from kanhe.training.learners.risk_learner import RiskLearner
 from kanhe.training.plans import PlanOptions, learner_for, make_plan
-from kanhe.training.train import Listing, Trained
+from kanhe.training.train import LabelledManifest, Trained
 
 
-class PartyOrder(msgspec.Struct):
+class PartyArguments(msgspec.Struct):
     manifest: str
     plan: Plan
     start: str | None = None
@@ -58,7 +58,10 @@ def simulate(
     """
     if isinstance(manifests, str) or len(manifests) < 2:
         raise UsageError("a federation needs at least two manifests; for one, use `kanhe train`")
-    listings, private = [Listing.read(each, labels_settled) for each in manifests], bool(epsilon)
+    listings, private = (
+        [LabelledManifest.read(each, labels_settled) for each in manifests],
+        bool(epsilon),
+    )
     train.check_output(out := Path(out), listings, options.get("start"))
     some_synthetic = any(each.synthetic for _, listed in listings for each in listed)
     plan = make_plan(
@@ -72,7 +75,7 @@ def simulate(
     check_locally(plan, len(listings), protection, aggregation)
     gathered = train.prepare(listings, progress, scheduler, private=private)
     _check_parties(listings, gathered)
-    train.need_lessons(plan, gathered)
+    train.check_learnable(plan, gathered)
     data = [each.fingerprint() for each in gathered]
     place = os.path.realpath(out)
     inputs = digest("simulation", plan, protection, aggregation, data, place, source_measurement())
@@ -80,7 +83,9 @@ def simulate(
     start, backbone = (
         str(each) if each else None for each in (options.get("start"), options.get("backbone"))
     )
-    orders = [PartyOrder(str(each), plan, start, backbone, labels_settled) for each in manifests]
+    orders = [
+        PartyArguments(str(each), plan, start, backbone, labels_settled) for each in manifests
+    ]
     arguments = [msgspec.json.encode(order).decode() for order in orders]
     model = run_locally(
         plan,
@@ -99,10 +104,10 @@ def simulate(
     return Trained(out, ModelFile.load(out).card, errors)
 
 
-def _check_parties(listings: Sequence[Listing], gathered: Sequence[Examples]) -> None:
+def _check_parties(listings: Sequence[LabelledManifest], gathered: Sequence[Examples]) -> None:
     files = []
     for listing, examples in zip(listings, gathered, strict=True):
-        train.need_genuine(listing, examples)
+        train.check_has_genuine(listing, examples)
         files.append((listing.manifest, examples.files()))
     for (one, ours), (other, theirs) in itertools.combinations(files, 2):
         if 2 * len(ours & theirs) > min(len(ours), len(theirs)):
@@ -117,8 +122,8 @@ def job_path(model: Path) -> Path:
 
 
 def local_party(argument: str) -> RiskLearner:
-    order = msgspec.json.decode(argument, type=PartyOrder)
-    listing = Listing.read(order.manifest, order.labels_settled)
-    with Examiner(ORIGINALS, workers=1) as examiner:
-        examples = gather_examples(*listing, examiner, private=bool(order.plan.privacy))
+    order = msgspec.json.decode(argument, type=PartyArguments)
+    listing = LabelledManifest.read(order.manifest, order.labels_settled)
+    with FeatureExtractor(workers=1) as extractor:
+        examples = gather_examples(*listing, extractor, private=bool(order.plan.privacy))
     return learner_for(order.plan, examples, order.start, order.backbone)

@@ -12,12 +12,12 @@ from kanhe._base.outputs import prepare_output, same_file, write_model
 from kanhe._base.progress import Progress, silent
 from kanhe.documents.manifest import read_manifest
 from kanhe.documents.submission import Submission
-from kanhe.features.pipeline.extractor import Examiner
+from kanhe.features.pipeline.extractor import FeatureExtractor
 from kanhe.federation.party.trainer import train_alone
 from kanhe.model.file import Card, ModelFile
 from kanhe.protocol.job import Plan
 from kanhe.training.config.settings import Settings
-from kanhe.training.data.dataset import ORIGINALS, Examples, gather_examples, labelled
+from kanhe.training.data.dataset import Examples, gather_examples, labelled
 from kanhe.training.data.detector_batches import with_text
 from kanhe.training.data.leakage import leak_in
 from kanhe.training.plans import PlanOptions, learner_for, make_plan
@@ -33,7 +33,7 @@ class Trained:
     """The submissions that were left out, each with its cause."""
 
 
-class Listing(NamedTuple):
+class LabelledManifest(NamedTuple):
     """A manifest's labelled submissions."""
 
     manifest: Path
@@ -57,19 +57,22 @@ def train(
     **options: Unpack[PlanOptions],
 ) -> Trained:
     """Train on one platform's data alone: the baseline that federating must beat."""
-    listings = [Listing.read(manifest, labels_settled)]
+    listings = [LabelledManifest.read(manifest, labels_settled)]
     check_output(out := Path(out), listings, options.get("start"))
     plan = make_plan(synthetic=all_synthetic(listings), files=count_files(listings), **options)
     (examples,) = prepare(listings, progress, scheduler)
-    need_genuine(listings[0], examples)
-    need_lessons(plan, [examples])
+    check_has_genuine(listings[0], examples)
+    check_learnable(plan, [examples])
     learner = learner_for(plan, examples, options.get("start"), options.get("backbone"))
     write_model(out, learner.export(train_alone(plan, learner, progress)))
     return Trained(out, ModelFile.load(out).card, examples.errors)
 
 
 def check_output(
-    out: Path, listings: Sequence[Listing], *models: Path | str | None, for_model: bool = True
+    out: Path,
+    listings: Sequence[LabelledManifest],
+    *models: Path | str | None,
+    for_model: bool = True,
 ) -> None:
     """`models` are those that the command reads."""
     if any(each and same_file(out, each) for each in models):
@@ -80,15 +83,15 @@ def check_output(
 
 
 def prepare(
-    listings: Sequence[Listing],
+    listings: Sequence[LabelledManifest],
     progress: Progress = silent,
     scheduler: str | None = None,
     **how: bool,
 ) -> list[Examples]:
     """Read every platform's files. `how` is passed to `gather_examples`."""
-    with Examiner(ORIGINALS, scheduler=scheduler) as examiner:
+    with FeatureExtractor(scheduler=scheduler) as extractor:
         gathered = [
-            gather_examples(manifest, listed, examiner, progress, **how)
+            gather_examples(manifest, listed, extractor, progress, **how)
             for manifest, listed in listings
         ]
     for listing, examples in zip(listings, gathered, strict=True):
@@ -99,15 +102,15 @@ def prepare(
     return gathered
 
 
-def count_files(listings: Sequence[Listing]) -> int:
+def count_files(listings: Sequence[LabelledManifest]) -> int:
     return sum(len(each.uploads) for _, submissions in listings for each in submissions)
 
 
-def all_synthetic(listings: Sequence[Listing]) -> bool:
+def all_synthetic(listings: Sequence[LabelledManifest]) -> bool:
     return all(each.synthetic or each.error for _, submissions in listings for each in submissions)
 
 
-def need_genuine(listing: Listing, examples: Examples) -> None:
+def check_has_genuine(listing: LabelledManifest, examples: Examples) -> None:
     if all(each.forged for each in examples.training):
         raise InputError(
             f"in {listing.manifest}, no row to train on is labelled genuine (0), so the model "
@@ -115,7 +118,7 @@ def need_genuine(listing: Listing, examples: Examples) -> None:
         )
 
 
-def need_lessons(plan: Plan, gathered: Sequence[Examples]) -> None:
+def check_learnable(plan: Plan, gathered: Sequence[Examples]) -> None:
     examples = [each for party in gathered for each in party.training]
     if any(each.forged for each in examples):
         return

@@ -96,9 +96,9 @@ def remove_user(context: typer.Context, name: str) -> None:
 def list_users(context: typer.Context) -> None:
     """Show each account and its role."""
     store = _store(context)
-    from kanhe.service.storage.schema import users
+    from kanhe.service.storage.queries import accounts
 
-    for row in store.rows(users.select().order_by(users.c.name)):
+    for row in accounts.every(store):
         print(row.name, row.role)
 
 
@@ -133,9 +133,9 @@ def revoke_key(context: typer.Context, name: str) -> None:
 def list_keys(context: typer.Context) -> None:
     """Show each key's name and scopes."""
     store = _store(context)
-    from kanhe.service.storage.schema import api_keys
+    from kanhe.service.storage.queries import api_keys
 
-    for row in store.rows(api_keys.select().order_by(api_keys.c.name)):
+    for row in api_keys.every(store):
         print(row.name, row.scopes)
 
 
@@ -174,9 +174,11 @@ def show_models(context: typer.Context) -> None:
 
     from kanhe.service import model_registry
 
-    lineup = model_registry.lineup(store)
-    compared = model_registry.compare(store, lineup.shadow) if lineup.shadow else None
-    print(msgspec.json.encode(msgspec.structs.asdict(lineup) | {"comparison": compared}).decode())
+    selection = model_registry.selection(store)
+    compared = model_registry.compare(store, selection.shadow) if selection.shadow else None
+    print(
+        msgspec.json.encode(msgspec.structs.asdict(selection) | {"comparison": compared}).decode()
+    )
 
 
 @app.command()
@@ -279,11 +281,7 @@ def trail(context: typer.Context) -> None:
     store = _store(context)
     import msgspec
 
-    from kanhe.service.storage import schema
+    from kanhe.service.storage.queries import audit_trail
 
-    table, last = schema.trail, 0
-    while rows := store.rows(
-        table.select().where(table.c.id > last).order_by(table.c.id).limit(1000)
-    ):
-        last = rows[-1].id
-        print("\n".join(msgspec.json.encode(row._asdict()).decode() for row in rows))
+    for entry in audit_trail.every(store):
+        print(msgspec.json.encode(entry._asdict()).decode())

@@ -88,10 +88,10 @@ def check(
 ) -> None:
     """Challenge a running enclave, and verify it as a party would."""
     from kanhe.attestation.verification import verify_evidence
-    from kanhe.federation.self_check import Challenged
+    from kanhe.federation.self_check import EnclaveChallenge
 
-    challenged = Challenged(enclave, platform)
-    attestation = challenged.attestation
+    challenge = EnclaveChallenge(enclave, platform)
+    attestation = challenge.attestation
     if save:
         prepare_output(save)
         write_file(save, attestation.evidence, private=False)
@@ -102,7 +102,7 @@ def check(
         measurements=[each.strip().lower() for each in measurement],
         rules=options.hardware_rules(platform, min_tcb, forbid, product),
     )
-    challenged.check_binding(claims)
+    challenge.check_binding(claims)
     _print("Verified, and bound to a new challenge.", claims, False)
 
 
@@ -137,7 +137,7 @@ def _time(text: str | None) -> datetime.datetime | None:
     return moment if moment.tzinfo else moment.replace(tzinfo=datetime.UTC)
 
 
-def _print(verdict: str, claims: "Claims", as_json: bool) -> None:
+def _print(heading: str, claims: "Claims", as_json: bool) -> None:
     facts = {
         "measurement": claims.measurement,
         "report_data": claims.report_data.hex(),
@@ -146,7 +146,7 @@ def _print(verdict: str, claims: "Claims", as_json: bool) -> None:
     if as_json:
         print(json.dumps({**facts, "traits": claims.traits, "unchecked": claims.unchecked}))
         return
-    print(verdict)
+    print(heading)
     for name, value in facts.items():
         print(printable(f"{name}: {value}"))
     if claims.traits:

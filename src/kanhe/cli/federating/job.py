@@ -7,13 +7,14 @@ import typer
 from kanhe._base.errors import KanheError, UsageError
 from kanhe._base.extras import require
 from kanhe.cli import _options as options
+from kanhe.cli._plan import FederationArguments, PlanArguments, with_option_groups
 
 app = typer.Typer(help="Write a job, read one, or see how it is going.", no_args_is_help=True)
 
 
 @app.command()
+@with_option_groups
 def create(
-    context: typer.Context,
     parties: Annotated[list[Path], typer.Argument(help="Each party's public identity file.")],
     coordinator: Annotated[Path, typer.Option(help="The coordinator's public identity file.")],
     address: Annotated[str, typer.Option(metavar="HOST:PORT", help="Where the parties dial.")],
@@ -21,6 +22,8 @@ def create(
         Literal["nitro", "tdx", "sev-snp", "masked", "simulated"],
         typer.Option(help="What guards the gradients."),
     ],
+    arguments: PlanArguments,
+    federation: FederationArguments,
     out: Annotated[Path, typer.Option(help="The job file to write.")] = Path("job.toml"),
     measurement: Annotated[
         list[str] | None, typer.Option(help="Enclave code to allow. May be repeated.")
@@ -28,37 +31,22 @@ def create(
     quorum: Annotated[
         int | None, typer.Option(min=2, help="The fewest parties in a round.  [default: all]")
     ] = None,
-    rounds: options.Rounds = None,
-    detector_rounds: options.DetectorRounds = None,
-    target_loss: options.TargetLoss = None,
-    patience: options.Patience = None,
-    local_steps: options.LocalSteps = 1,
     min_tcb: options.MinTcb = None,
     product: options.Product = None,
     forbid: options.Forbid = None,
-    epsilon: options.Epsilon = None,
-    delta: options.Delta = 1e-5,
-    aggregator: options.Aggregator = "mean",
-    tolerate: options.Tolerate = 0,
-    clip_norm: options.ClipNorm = None,
-    seed: options.Seed = 0,
-    start: options.Start = None,
-    backbone: options.Backbone = None,
-    practice: options.Practice = True,
-    fusion: options.Fusion = "tensor",
 ) -> None:
     """Write a job for kanhe's model. Further settings can be edited in the file."""
     require("model")
     from kanhe.federation.job.approval import describe
     from kanhe.federation.job.identity import load_member
     from kanhe.federation.job.jobfile import new_job, save_job
-    from kanhe.protocol.job import Aggregation
     from kanhe.training.config.defaults import aggregation_for
     from kanhe.training.plans import make_plan
 
     if out.exists():
         raise UsageError(f"{out} exists, and a running job needs its file; choose another --out")
-    plan = make_plan(epsilon=epsilon, delta=delta, **options.plan_options(context))
+    chosen = arguments.options(federation.local_steps)
+    plan = make_plan(epsilon=federation.epsilon, delta=federation.delta, **chosen)
     job = new_job(
         plan,
         coordinator=load_member(coordinator),
@@ -67,7 +55,7 @@ def create(
         protection=protection,
         measurements=[each.lower() for each in measurement or ()],
         quorum=quorum,
-        aggregation=aggregation_for(protection, Aggregation(aggregator, tolerate, clip_norm), plan),
+        aggregation=aggregation_for(protection, federation.aggregation(), plan),
         hardware=options.hardware_rules(protection, min_tcb, forbid, product),
     )
     save_job(job, out)

@@ -58,12 +58,12 @@ def command(
         ensure_approved(job, state, approve, ask)
     from kanhe.training.budget import Budget
     from kanhe.training.join import check_for, join
-    from kanhe.training.train import Listing
+    from kanhe.training.train import LabelledManifest
 
     budget = Budget(base_rate, review_budget)
     with showing_progress(bars=not log_json) as progress:
         if check:
-            listing = Listing.read(manifest, labels_settled)
+            listing = LabelledManifest.read(manifest, labels_settled)
             raise typer.Exit(
                 bool(check_for(job, listing, out, start, backbone, scheduler, progress)[1].errors)
             )

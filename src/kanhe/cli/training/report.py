@@ -11,7 +11,7 @@ from kanhe.cli._output import say, showing_progress
 if TYPE_CHECKING:
     from kanhe.reports.gain import Gain
 
-_VERDICTS = {
+_CONCLUSIONS = {
     "helped": "Federating helped",
     "unclear": "Federating did not measurably help",
     "hurt": "Federating did not help",
@@ -68,6 +68,6 @@ def _print(gain: "Gain") -> None:
     main = gain.comparisons[0]
     alone, federated = main.roc_auc
     print(
-        f"{_VERDICTS[gain.verdict]}: ROC AUC {federated:.3f} against {alone:.3f} alone, "
+        f"{_CONCLUSIONS[gain.conclusion]}: ROC AUC {federated:.3f} against {alone:.3f} alone, "
         f"on {main.forged} {main.forgeries}. Wrote {gain.path}."
     )

@@ -1,23 +1,14 @@
-import typer
-
 from kanhe._base.extras import require
 from kanhe.cli import _options as options
 from kanhe.cli._output import showing_progress
+from kanhe.cli._plan import PlanArguments, with_option_groups
 
 
+@with_option_groups
 def command(
-    context: typer.Context,
     manifest: options.Manifest,
     out: options.ModelOut,
-    rounds: options.Rounds = None,
-    detector_rounds: options.DetectorRounds = None,
-    target_loss: options.TargetLoss = None,
-    patience: options.Patience = None,
-    seed: options.Seed = 0,
-    start: options.Start = None,
-    backbone: options.Backbone = None,
-    practice: options.Practice = True,
-    fusion: options.Fusion = "tensor",
+    plan: PlanArguments,
     labels_settled: options.LabelsSettled = None,
     scheduler: options.Scheduler = None,
 ) -> None:
@@ -25,7 +16,6 @@ def command(
     require("model")
     from kanhe.training.train import train
 
-    plan = options.plan_options(context)
     with showing_progress() as progress:
         trained = train(
             manifest,
@@ -33,7 +23,7 @@ def command(
             labels_settled=labels_settled,
             scheduler=scheduler,
             progress=progress,
-            **plan,
+            **plan.options(),
         )
     options.announce(trained)
     options.fail_on(trained.errors)

@@ -5,76 +5,14 @@ import difflib
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from kanhe.documents import rules
 from kanhe.documents.document import Document, Field
-from kanhe.documents.findings import Rule, Sign
+from kanhe.documents.findings import RawFinding, Rule
 from kanhe.documents.kinds.id_card_back import years_of_term
 from kanhe.documents.submission import Declared
 from kanhe.documents.values import identifiers
 from kanhe.documents.values.dates import age_on
-from kanhe.documents.values.names import Likeness, best_likeness, typed
-
-HOLDER_MISMATCH = Rule(
-    "holder_mismatch",
-    "high",
-    "The licence's representative is not the holder of the identity document.",
-    "执照上的法定代表人与身份证件持有人不一致。",
-)
-FOOD_LICENCE_MISMATCH = Rule(
-    "food_licence_mismatch",
-    "high",
-    "The food licence belongs to another business than the business licence.",
-    "食品许可证与营业执照不属于同一经营主体。",
-)
-FOOD_LICENCE_DIFFERS = Rule(
-    "food_licence_differs",
-    "low",
-    "The two licences have one credit code but differ in this field, as after a change: {}.",
-    "两份证照的信用代码相同，但此字段不同，可能发生过变更：{}。",
-)
-DECLARED_NAME_MISMATCH = Rule(
-    "declared_name_mismatch",
-    "high",
-    "The declared business name is not the one on the licence.",
-    "填报的名称与证照不一致。",
-)
-DECLARED_CODE_MISMATCH = Rule(
-    "declared_code_mismatch",
-    "high",
-    "The declared code is not the one on the documents.",
-    "填报的代码与证件不一致。",
-)
-DECLARED_CODE_MISTYPED = Rule(
-    "declared_code_mistyped",
-    "low",
-    "The declared code fails its checksum and nearly matches the documents: a typing error.",
-    "填报的代码未通过校验，且与证件仅有细微差别，应为录入错误。",
-    resubmit=True,
-)
-DECLARED_PERSON_MISMATCH = Rule(
-    "declared_person_mismatch",
-    "high",
-    "The declared person is not the one on the documents.",
-    "填报的姓名与证件不一致。",
-)
-TERM_FOR_AGE = Rule(
-    "id_term_age_mismatch",
-    "high",
-    "The ID card's term is not the one for the holder's age when it was issued.",
-    "身份证有效期与持证人签发时的年龄不符。",
-)
-NAME_CLOSE = Rule(
-    "name_close",
-    "low",
-    "In the check '{}', the names differ only in a rare or doubtful character.",
-    "在“{}”检查中，名称仅有生僻字或存疑字不同。",
-)
-CHECK_BLOCKED = Rule(
-    "check_blocked",
-    "low",
-    "The check '{}' could not run, because a field that it needs could not be read.",
-    "所需字段无法辨认，“{}”检查未能进行。",
-    resubmit=True,
-)
+from kanhe.documents.values.names import NameMatch, best_match, typed
 
 _LICENCES, _IDENTITIES = ("business_licence", "food_licence"), ("id_card_front", "passport")
 _ISSUING_DELAY = datetime.timedelta(120)  # The term may follow the age on the day of applying.
@@ -88,7 +26,7 @@ class Skipped(NamedTuple):
 class CrossChecks:
     def __init__(self, documents: Sequence[Document], declared: Declared) -> None:
         self._documents = documents
-        self.signs: list[Sign] = []
+        self.findings: list[RawFinding] = []
         self.skipped: list[Skipped] = []
         self.passed: list[str] = []
         self._holder()
@@ -96,14 +34,22 @@ class CrossChecks:
         self._term_for_age()
         if declared.name:
             self._compare(
-                "declared_name", DECLARED_NAME_MISMATCH, [typed(declared.name)], "name", _LICENCES
+                "declared_name",
+                rules.DECLARED_NAME_MISMATCH,
+                [typed(declared.name)],
+                "name",
+                _LICENCES,
             )
         if declared.person:
             field, kinds = (
                 ("name", _IDENTITIES) if self._of(_IDENTITIES) else ("representative", _LICENCES)
             )
             self._compare(
-                "declared_person", DECLARED_PERSON_MISMATCH, [typed(declared.person)], field, kinds
+                "declared_person",
+                rules.DECLARED_PERSON_MISMATCH,
+                [typed(declared.person)],
+                field,
+                kinds,
             )
         if declared.code:
             self._declared_code(identifiers.tidy_code(declared.code))
@@ -120,7 +66,7 @@ class CrossChecks:
             self.skipped.append(Skipped("holder", "no licence was submitted"))
         else:
             representatives = self._fields("representative", kinds)
-            self._compare("holder", HOLDER_MISMATCH, representatives, "name", _IDENTITIES)
+            self._compare("holder", rules.HOLDER_MISMATCH, representatives, "name", _IDENTITIES)
 
     def _compare(
         self, check: str, mismatch: Rule, wanted: Sequence[Field], name: str, kinds: Sequence[str]
@@ -131,21 +77,21 @@ class CrossChecks:
             self.skipped.append(Skipped(check, f"no {what} was submitted"))
             return
         read = self._fields(name, kinds)
-        results: set[Likeness] = {best_likeness(each, read) for each in wanted} or {"unknown"}
+        results: set[NameMatch] = {best_match(each, read) for each in wanted} or {"unknown"}
         if "different" in results:
-            self.signs.append(mismatch())
+            self.findings.append(mismatch())
         elif "unknown" in results:
             self._blocked(check)
         elif "incomparable" in results:
             self.skipped.append(Skipped(check, "the names are in different scripts"))
         elif "close" in results:
-            self.signs.append(NAME_CLOSE(detail=check))
+            self.findings.append(rules.NAME_CLOSE(detail=check))
         else:
             self.passed.append(check)
 
     def _blocked(self, check: str) -> None:
         self.skipped.append(Skipped(check, "a field that it needs could not be read"))
-        self.signs.append(CHECK_BLOCKED(detail=check))
+        self.findings.append(rules.CHECK_BLOCKED(detail=check))
 
     def _food_licence(self) -> None:
         business = _LICENCES[:1]
@@ -154,17 +100,14 @@ class CrossChecks:
             codes = [each.value for each in self._fields("credit_code", business) if each.certain]
             if not (code and codes):
                 names = [food.fields["name"]] if "name" in food.fields else []
-                self._compare("food_licence", FOOD_LICENCE_MISMATCH, names, "name", business)
+                self._compare("food_licence", rules.FOOD_LICENCE_MISMATCH, names, "name", business)
             elif code.value not in codes:
-                self.signs.append(FOOD_LICENCE_MISMATCH())
+                self.findings.append(rules.FOOD_LICENCE_MISMATCH())
             else:
                 self.passed.append("food_licence")
                 for name in food.fields.keys() & {"name", "representative"}:
-                    if (
-                        best_likeness(food.fields[name], self._fields(name, business))
-                        == "different"
-                    ):
-                        self.signs.append(FOOD_LICENCE_DIFFERS(detail=name))
+                    if best_match(food.fields[name], self._fields(name, business)) == "different":
+                        self.findings.append(rules.FOOD_LICENCE_DIFFERS(detail=name))
 
     def _declared_code(self, declared: str) -> None:
         personal = identifiers.is_id_number(declared) and declared[0] != "9" and len(declared) == 18
@@ -182,11 +125,11 @@ class CrossChecks:
         elif not any(field.certain for field in read):
             self._blocked("declared_code")
         elif not valid and any(_nearly(declared, field.value) for field in read):
-            self.signs.append(DECLARED_CODE_MISTYPED())
+            self.findings.append(rules.DECLARED_CODE_MISTYPED())
         elif other_era:
             self.skipped.append(Skipped("declared_code", "the licence has another type of number"))
         else:
-            self.signs.append(DECLARED_CODE_MISMATCH())
+            self.findings.append(rules.DECLARED_CODE_MISMATCH())
 
     def _term_for_age(self) -> None:
         births = [
@@ -202,7 +145,7 @@ class CrossChecks:
             if births and years is not None and "permit" not in back.fields:
                 issued = back.fields["valid_from"].date
                 if years not in {term for born in births if born for term in _terms(born, issued)}:
-                    self.signs.append(TERM_FOR_AGE())
+                    self.findings.append(rules.ID_TERM_AGE_MISMATCH())
 
 
 def _terms(born: datetime.date, issued: datetime.date) -> Iterator[int]:

@@ -5,22 +5,10 @@ from collections.abc import Iterable, Iterator
 import cv2
 import numpy as np
 
-from kanhe.documents.findings import Rule, Sign
+from kanhe.documents import rules
+from kanhe.documents.findings import RawFinding
 from kanhe.documents.geometry import Pixels, clipped, enclosing, grey, resized, widened
-from kanhe.documents.reading.page_text import Sheet
-
-PHOTOCOPY = Rule(
-    "photocopy",
-    "low",
-    "The document has no colour: it is a photocopy or a grey scan.",
-    "证件没有色彩，是复印件或灰度扫描件。",
-)
-SCREEN_PHOTO = Rule(
-    "screen_photo",
-    "low",
-    "The picture has the fine, regular pattern of a photo of a screen.",
-    "图片带有翻拍屏幕特有的细密规则纹路。",
-)
+from kanhe.documents.reading.page_text import PageText
 
 LEAST_COLOUR, MOST_MOIRE = 8.0, 3.0
 _TILE = 128
@@ -31,21 +19,21 @@ _ON_GRID = [np.abs((each + 8) % 16 - 8) <= 1 for each in (_DOWN, _ACROSS)]
 _WATCHED = (np.hypot(_DOWN, _ACROSS) > 14) & ~(_ON_GRID[0] & _ON_GRID[1])
 
 
-def copy_signs(sheet: Sheet, kinds: Iterable[str]) -> Iterator[Sign]:
+def recapture_findings(page_text: PageText, kinds: Iterable[str]) -> Iterator[RawFinding]:
     """Asked only of a known kind of document, all of which are printed in colour."""
     # A licence has its colour, such as the seal, around the text. Beyond a card lies the desk.
-    area = document_area(sheet, 0.2 * any(each.endswith("licence") for each in kinds))
+    area = document_area(page_text, 0.2 * any(each.endswith("licence") for each in kinds))
     if colour(area) < LEAST_COLOUR:
-        yield PHOTOCOPY()
+        yield rules.PHOTOCOPY()
     if moire(area) > MOST_MOIRE:
-        yield SCREEN_PHOTO()
+        yield rules.SCREEN_PHOTO()
 
 
-def document_area(sheet: Sheet, margin: float = 0.0) -> Pixels:
-    height, width = sheet.pixels.shape[:2]
-    boxes = [line.strip.box for line in sheet.lines] or [(0, 0, width, height)]
+def document_area(page_text: PageText, margin: float = 0.0) -> Pixels:
+    height, width = page_text.pixels.shape[:2]
+    boxes = [line.strip.box for line in page_text.lines] or [(0, 0, width, height)]
     left, top, right, bottom = clipped(widened(enclosing(boxes), margin), width, height)
-    return sheet.pixels[top : max(bottom, top + 1), left : max(right, left + 1)]
+    return page_text.pixels[top : max(bottom, top + 1), left : max(right, left + 1)]
 
 
 def colour(area: Pixels) -> float:

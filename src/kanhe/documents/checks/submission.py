@@ -5,13 +5,13 @@ from collections.abc import Sequence
 
 from kanhe.documents.checks.cross_document import CrossChecks, Skipped
 from kanhe.documents.document import Document
-from kanhe.documents.findings import Sign
+from kanhe.documents.findings import RawFinding
 from kanhe.documents.kinds import all_kinds
 from kanhe.documents.submission import Declared
 
 
 class Checks(CrossChecks):
-    """`signs` concern the whole submission, and `by_document` each document by itself."""
+    """`findings` concern the whole submission, and `by_document` each document by itself."""
 
     def __init__(
         self, documents: Sequence[Document], declared: Declared, as_of: datetime.date
@@ -29,6 +29,6 @@ class Checks(CrossChecks):
                 )
 
 
-def _check(document: Document, as_of: datetime.date) -> list[Sign]:
+def _check(document: Document, as_of: datetime.date) -> list[RawFinding]:
     kind = all_kinds().get(document.kind)
-    return [*(kind.check(document, as_of) if kind else ()), *document.signs]
+    return [*(kind.check(document, as_of) if kind else ()), *document.findings]

@@ -1,16 +1,24 @@
-"""The kinds of document. A module here that defines `KIND` is found by itself."""
+"""The kinds of document. Each public module here defines `KIND`, and has that kind's name."""
 
 import functools
 import importlib
 import pkgutil
+from typing import TYPE_CHECKING
 
-from kanhe.documents.kinds._kind import Kind
+if TYPE_CHECKING:
+    from kanhe.documents.kinds._kind import Kind
 
 OTHER = "other"
 
 
 @functools.cache
-def all_kinds() -> dict[str, Kind]:
-    names = sorted(each.name for each in pkgutil.iter_modules(__path__) if each.name[0] != "_")
-    kinds: list[Kind] = [importlib.import_module(f"{__name__}.{name}").KIND for name in names]
-    return {kind.name: kind for kind in kinds}
+def kind_names() -> tuple[str, ...]:
+    """This imports no kind, and so no OCR."""
+    return tuple(
+        sorted(each.name for each in pkgutil.iter_modules(__path__) if each.name[0] != "_")
+    )
+
+
+@functools.cache
+def all_kinds() -> dict[str, "Kind"]:
+    return {name: importlib.import_module(f"{__name__}.{name}").KIND for name in kind_names()}

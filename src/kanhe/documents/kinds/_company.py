@@ -3,22 +3,16 @@
 import re
 from collections.abc import Iterable, Iterator
 
+from kanhe.documents import rules
 from kanhe.documents.document import Document, Field
-from kanhe.documents.findings import Rule, Sign
+from kanhe.documents.findings import RawFinding
 from kanhe.documents.geometry import Pixels, Strip
 from kanhe.documents.ocr.detection import detect_within
 from kanhe.documents.reading import code_reading
-from kanhe.documents.reading.page_text import Line, Passage, Sheet
+from kanhe.documents.reading.page_text import Line, PageText, Passage
 from kanhe.documents.reading.text_reading import read_words
 from kanhe.documents.values import identifiers
 from kanhe.documents.values.names import HAN
-
-CREDIT_CODE_INVALID = Rule(
-    "credit_code_invalid",
-    "high",
-    "The credit code is clearly printed, and fails its checksum.",
-    "统一社会信用代码印刷清晰，但未通过校验。",
-)
 
 CREDIT_CODE = code_reading.Scheme(
     code_reading.ALPHANUMERIC,
@@ -41,52 +35,54 @@ _CODE_RUN = re.compile(r"[0-9A-Za-z]{10,}")
 _SERIAL = re.compile(r"编号|No|N[º°9]|http|www")
 
 
-def code_places(sheet: Sheet, heading: re.Pattern[str]) -> Iterator[tuple[Pixels, Strip]]:
+def code_places(page_text: PageText, heading: re.Pattern[str]) -> Iterator[tuple[Pixels, Strip]]:
     """Where the code headed `heading` may be: after the heading, beside it, below or above it."""
-    for label in sheet.find(heading):
+    for label in page_text.find(heading):
         line = label.line
-        near = [*sheet.beside(line, gap=7)[:1], *sheet.stacked(line.strip, 1, reach=3)[:2]]
-        near += sheet.stacked(line.strip, -1)[:1]
+        near = [*page_text.beside(line, gap=7)[:1], *page_text.stacked(line.strip, 1, reach=3)[:2]]
+        near += page_text.stacked(line.strip, -1)[:1]
         for span in [line.span(label.end), *(other.span() for other in near)]:
             if not _SERIAL.search(span.text) and (code := code_reading.code_in(span)):
-                yield sheet.pixels, code.strip
+                yield page_text.pixels, code.strip
                 if code.start:
-                    yield sheet.pixels, span.line.strip
+                    yield page_text.pixels, span.line.strip
 
 
-def unheaded_code_places(sheet: Sheet) -> Iterator[tuple[Pixels, Strip]]:
-    for run in sheet.find(_CODE_RUN):
+def unheaded_code_places(page_text: PageText) -> Iterator[tuple[Pixels, Strip]]:
+    for run in page_text.find(_CODE_RUN):
         if not _SERIAL.search(run.line.text) and (13 <= len(run.text) <= 19):
-            yield sheet.pixels, run.line.span(run.start).strip
+            yield page_text.pixels, run.line.span(run.start).strip
 
 
 def redetected_code_places(
-    sheet: Sheet, heading: re.Pattern[str], title: re.Pattern[str]
+    page_text: PageText, heading: re.Pattern[str], title: re.Pattern[str]
 ) -> Iterator[tuple[Pixels, Strip]]:
     """Detection may merge the code with its neighbours or miss it, and do better when magnified."""
     regions = []
-    for label in sheet.find(heading):
+    for label in page_text.find(heading):
         around = label.line.strip.grown(1, 2.5)
         regions.append(around.part(0, max(1, 22 * label.line.height / around.width)))
-    for found in sheet.find(title):  # Upright licences print the code just below the title.
+    for found in page_text.find(title):  # Upright licences print the code just below the title.
         strip = found.line.strip
         regions.append(
             Strip(*strip.at(0.25 * strip.width, 1.3 * strip.height), *strip.grown(0.5, 0.5)[2:])
         )
     for region in regions[:1]:
-        closer = Sheet(sheet.pixels, detect_within(sheet.pixels, region))
+        closer = PageText(page_text.pixels, detect_within(page_text.pixels, region))
         for line in [each for each in closer.lines if each.strip.width > 5 * each.height][:8]:
             if not _SERIAL.search(line.text) and (code := code_reading.code_in(line.span())):
-                yield sheet.pixels, code.strip
+                yield page_text.pixels, code.strip
         if closer.lines:  # Where two lines touch they still come as one, twice as tall.
             merged = max(closer.lines, key=lambda line: line.height).strip
             for offset in (0.22, 0.1, -0.22):
                 x, y = merged.at(0, offset * merged.height)
-                yield sheet.pixels, merged._replace(x=x, y=y, height=0.42 * merged.height)
+                yield page_text.pixels, merged._replace(x=x, y=y, height=0.42 * merged.height)
 
 
-def read_name(sheet: Sheet, passages: Iterable[Passage], labels: re.Pattern[str]) -> Field | None:
-    whole = (_with_wrapped_lines(sheet, passage, labels) for passage in passages if passage)
+def read_name(
+    page_text: PageText, passages: Iterable[Passage], labels: re.Pattern[str]
+) -> Field | None:
+    whole = (_with_wrapped_lines(page_text, passage, labels) for passage in passages if passage)
     field = read_words((each for each in whole if not ENTITY_TYPE.search(each.text)), _NAME)
     if field and (ending := re.search(r".限(责任)?公司$", field.value)):
         at = ending.start()  # Only one character can stand here, and smudged print hides it.
@@ -95,18 +91,18 @@ def read_name(sheet: Sheet, passages: Iterable[Passage], labels: re.Pattern[str]
     return field
 
 
-def check_credit_code(document: Document) -> Iterator[Sign]:
+def check_credit_code(document: Document) -> Iterator[RawFinding]:
     code = document.fields.get("credit_code")
     if code and not identifiers.is_credit_code(code.value):
-        yield CREDIT_CODE_INVALID(code.box)
+        yield rules.CREDIT_CODE_INVALID(code.box)
 
 
-def _with_wrapped_lines(sheet: Sheet, passage: Passage, labels: re.Pattern[str]) -> Passage:
+def _with_wrapped_lines(page_text: PageText, passage: Passage, labels: re.Pattern[str]) -> Passage:
     first = passage[0]
     strip = first.strip
 
     def continuation(direction: int) -> Line | None:
-        for line in sheet.stacked(strip, direction, reach=1.45):
+        for line in page_text.stacked(strip, direction, reach=1.45):
             start = strip.locate(*line.strip.at(-line.strip.width / 2))[0] + strip.width / 2
             alike = abs(start) < 0.8 * strip.height and 0.7 < line.height / strip.height < 1.4
             words = re.fullmatch(rf"[{HAN}()]+", line.text) if alike else None
@@ -122,8 +118,8 @@ def _with_wrapped_lines(sheet: Sheet, passage: Passage, labels: re.Pattern[str])
             unfinished or not ENTITY_TYPE.search(below.text)
         ):
             next_row = any(
-                below in sheet.beside(each.line, gap=7, drift=0.5)
-                for each in sheet.find(labels)
+                below in page_text.beside(each.line, gap=7, drift=0.5)
+                for each in page_text.find(labels)
                 if each.line is not first.line
             )
             if unfinished or not next_row:

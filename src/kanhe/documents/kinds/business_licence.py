@@ -4,46 +4,16 @@ import datetime
 import re
 from collections.abc import Iterator
 
+from kanhe.documents import rules
 from kanhe.documents.document import Document, Field, Fields
-from kanhe.documents.findings import Rule, Sign
+from kanhe.documents.findings import RawFinding
 from kanhe.documents.geometry import Pixels, Strip
 from kanhe.documents.kinds import _company
 from kanhe.documents.kinds._kind import Kind, check_term, found
 from kanhe.documents.reading import code_reading, qr
-from kanhe.documents.reading.page_text import Line, Passage, Sheet, label
+from kanhe.documents.reading.page_text import Line, PageText, Passage, label
 from kanhe.documents.reading.text_reading import read_date, read_person, read_term, skim_words
 from kanhe.documents.values import identifiers
-
-TYPE_MISMATCH = Rule(
-    "entity_type_mismatch",
-    "high",
-    "The credit code is for another type of business than the licence states.",
-    "统一社会信用代码的机构类别与执照上的类型不符。",
-)
-REGION_UNKNOWN = Rule(
-    "region_unknown",
-    "high",
-    "The credit code names a province that does not exist.",
-    "统一社会信用代码中的省级行政区划不存在。",
-)
-REGION_MISMATCH = Rule(
-    "region_mismatch",
-    "low",
-    "The credit code is from another province than the address, as after a move.",
-    "统一社会信用代码的登记地与住所不在同一省份。企业迁址后代码不变。",
-)
-QR_MISMATCH = Rule(
-    "qr_code_mismatch",
-    "high",
-    "The QR code holds another credit code than the printed one.",
-    "二维码中的统一社会信用代码与印刷的不一致。",
-)
-REGISTRATION_NUMBER_INVALID = Rule(
-    "registration_number_invalid",
-    "low",
-    "The registration number fails its checksum, as some genuine early ones do.",
-    "注册号未通过校验；部分早期的真实注册号也是如此。",
-)
 
 _TITLE = re.compile(r"^.{0,8}(营业执.?|营.执照|营业.照|.业执照)(\(?[正副]本\)?)?$")
 _CODE = label("统一社会信用代码", "统一社会", "社会信用", "信用代码")
@@ -70,109 +40,111 @@ _REGISTRATION = code_reading.Scheme(
 _TYPE_DIGITS = (("个体工商", "2"), ("合作社", "3"), ("公司|合伙|独资", "1"))
 
 
-def _read(sheet: Sheet) -> Fields | None:
+def _read(page_text: PageText) -> Fields | None:
     headings = (_CODE, _NUMBER, _PERSON, _ESTABLISHED, _TERM, _CAPITAL, _SCOPE)
-    seen = sum(map(sheet.has, headings))
+    seen = sum(map(page_text.has, headings))
     # The title is gilt, and often too faint to read.
-    core = sheet.has(_ESTABLISHED) and seen >= (3 if sheet.has(_CODE) or sheet.has(_NUMBER) else 4)
-    if sheet.has(_FOOD) or not (core or (seen >= 2 and sheet.has(_TITLE))):
+    core = page_text.has(_ESTABLISHED) and seen >= (
+        3 if page_text.has(_CODE) or page_text.has(_NUMBER) else 4
+    )
+    if page_text.has(_FOOD) or not (core or (seen >= 2 and page_text.has(_TITLE))):
         return None
-    code = _credit_code(sheet)
+    code = _credit_code(page_text)
     return found(
         {
             "credit_code": code,
-            "registration_number": None if code else _registration_number(sheet),
-            "name": _company.read_name(sheet, _name_passages(sheet), _LABELS),
-            "entity_type": skim_words(_type_passages(sheet)),
-            "representative": read_person(sheet.values(_PERSON, _LABELS)),
-            "established": read_date(sheet.values(_ESTABLISHED, _LABELS, unseen_width=11)),
-            "address": skim_words(sheet.values(_ADDRESS, _LABELS)),
-            "qr_credit_code": qr.credit_code_in(sheet.pixels) if code else None,
+            "registration_number": None if code else _registration_number(page_text),
+            "name": _company.read_name(page_text, _name_passages(page_text), _LABELS),
+            "entity_type": skim_words(_type_passages(page_text)),
+            "representative": read_person(page_text.values(_PERSON, _LABELS)),
+            "established": read_date(page_text.values(_ESTABLISHED, _LABELS, unseen_width=11)),
+            "address": skim_words(page_text.values(_ADDRESS, _LABELS)),
+            "qr_credit_code": qr.credit_code_in(page_text.pixels) if code else None,
         }
-    ) | read_term(sheet.values(_TERM, _LABELS))
+    ) | read_term(page_text.values(_TERM, _LABELS))
 
 
-def _credit_code(sheet: Sheet) -> Field | None:
+def _credit_code(page_text: PageText) -> Field | None:
     def places() -> Iterator[tuple[Pixels, Strip]]:
-        yield from _company.code_places(sheet, _CODE)
-        yield from _company.code_places(sheet, _NUMBER) if sheet.has(_CODE) else ()
-        yield from _company.unheaded_code_places(sheet)
-        if sheet.has(_CODE) or not sheet.has(_NUMBER):
-            yield from _company.redetected_code_places(sheet, _CODE, _TITLE)
+        yield from _company.code_places(page_text, _CODE)
+        yield from _company.code_places(page_text, _NUMBER) if page_text.has(_CODE) else ()
+        yield from _company.unheaded_code_places(page_text)
+        if page_text.has(_CODE) or not page_text.has(_NUMBER):
+            yield from _company.redetected_code_places(page_text, _CODE, _TITLE)
 
     return code_reading.read_code(places(), _company.CREDIT_CODE)
 
 
-def _registration_number(sheet: Sheet) -> Field | None:
-    return code_reading.read_code(_company.code_places(sheet, _NUMBER), _REGISTRATION)
+def _registration_number(page_text: PageText) -> Field | None:
+    return code_reading.read_code(_company.code_places(page_text, _NUMBER), _REGISTRATION)
 
 
-def _name_passages(sheet: Sheet) -> Iterator[Passage]:
-    yield from (each for each in sheet.values(_NAME, _LABELS) if len(each.text) > 3)
+def _name_passages(page_text: PageText) -> Iterator[Passage]:
+    yield from (each for each in page_text.values(_NAME, _LABELS) if len(each.text) > 3)
     # The label is two characters far apart, and may be lost. The name is the last line that reads
     # like one above the other fields.
-    others = [span.line.middle for each in (_TYPE, _PERSON) for span in sheet.find(each)]
-    for line in reversed(sheet.skimmed):
+    others = [span.line.middle for each in (_TYPE, _PERSON) for span in page_text.find(each)]
+    for line in reversed(page_text.skimmed):
         above = others and line.middle < min(others)
         if above and len(line.text) > 5 and _company.NAME_ENDING.search(line.text):
             yield Passage([line.span()])
 
 
-def _type_passages(sheet: Sheet) -> Iterator[Passage]:
-    for passage in sheet.values(_TYPE, _LABELS):
+def _type_passages(page_text: PageText) -> Iterator[Passage]:
+    for passage in page_text.values(_TYPE, _LABELS):
         if _company.ENTITY_TYPE.search(passage.text) or "公司" in passage.text[:6]:
             yield passage
 
 
-def _skips(sheet: Sheet, line: Line) -> bool:
+def _skips(page_text: PageText, line: Line) -> bool:
     """The business scope is most of the text, and nothing that matters follows it."""
-    if (title := next(sheet.find(_TITLE), None)) is None:
+    if (title := next(page_text.find(_TITLE), None)) is None:
         return False
     aspect, heading = line.strip.width / line.height, title.line
     beside_title = line.left > heading.right and line.middle < heading.middle + heading.height
     if beside_title and aspect < 10 and line.height < 0.3 * heading.height:
         return True  # The caption of the QR code.
-    person, established = (next(sheet.find(each), None) for each in (_PERSON, _ESTABLISHED))
+    person, established = (next(page_text.find(each), None) for each in (_PERSON, _ESTABLISHED))
     if person and aspect > 22 and line.middle > person.line.middle:
         return True
     if not (person and established):
         return False
     last = max(person.line, established.line, key=lambda each: each.middle)
-    if all(map(sheet.has, (_TERM, _ADDRESS))):
+    if all(map(page_text.has, (_TERM, _ADDRESS))):
         return True
-    scope = next(sheet.find(_SCOPE), None)
+    scope = next(page_text.find(_SCOPE), None)
     after_scope = (
         scope and line.middle > max(scope.line.middle, last.middle + 2 * last.height) + last.height
     )
     return bool(after_scope) or line.middle > last.middle + 5.5 * last.height
 
 
-def _check(document: Document, as_of: datetime.date) -> Iterator[Sign]:
+def _check(document: Document, as_of: datetime.date) -> Iterator[RawFinding]:
     yield from _company.check_credit_code(document)
     yield from check_term(document, as_of, "established", "valid_from")
     number = document.fields.get("registration_number")
     if number and len(number.value) == 15 and not identifiers.is_registration_number(number.value):
-        yield REGISTRATION_NUMBER_INVALID(number.box)
+        yield rules.REGISTRATION_NUMBER_INVALID(number.box)
     if not (code := document.certain("credit_code")):
         return
     if (scanned := document.fields.get("qr_credit_code")) and scanned.value != code.value:
-        yield QR_MISMATCH(scanned.box)
+        yield rules.QR_CODE_MISMATCH(scanned.box)
     if code.value[0] == "9" and identifiers.is_credit_code(code.value):
         yield from _check_type_and_region(document, code)
 
 
-def _check_type_and_region(document: Document, code: Field) -> Iterator[Sign]:
+def _check_type_and_region(document: Document, code: Field) -> Iterator[RawFinding]:
     if stated := document.legible("entity_type"):
         digit = next((d for words, d in _TYPE_DIGITS if re.search(words, stated.value)), None)
         if digit and code.value[1] != digit:
-            yield TYPE_MISMATCH(stated.box)
+            yield rules.ENTITY_TYPE_MISMATCH(stated.box)
     province = int(code.value[2:4])
     if province not in identifiers.PROVINCES.keys() | identifiers.OTHER_REGIONS:
-        yield REGION_UNKNOWN(code.box)
+        yield rules.REGION_UNKNOWN(code.box)
     elif province in identifiers.PROVINCES and (address := document.legible("address")):
         for number, name in identifiers.PROVINCES.items():
             if number != province and re.match(f"{name}(省|市|.{{0,3}}自治区)", address.value):
-                yield REGION_MISMATCH(address.box)
+                yield rules.REGION_MISMATCH(address.box)
 
 
 KIND = Kind(

@@ -4,21 +4,15 @@ import datetime
 import re
 from collections.abc import Iterator
 
+from kanhe.documents import rules
 from kanhe.documents.document import Document, Field, Fields
-from kanhe.documents.findings import Rule, Sign
+from kanhe.documents.findings import RawFinding
 from kanhe.documents.kinds import _company
 from kanhe.documents.kinds._kind import Kind, check_term, found
 from kanhe.documents.reading import code_reading
-from kanhe.documents.reading.page_text import Sheet, label
+from kanhe.documents.reading.page_text import PageText, label
 from kanhe.documents.reading.text_reading import read_date, read_person
 from kanhe.documents.values import identifiers
-
-NUMBER_INVALID = Rule(
-    "food_licence_number_invalid",
-    "low",
-    "The licence number fails its checksum, as some genuine ones do.",
-    "许可证编号未通过校验；部分真实编号也是如此。",
-)
 
 _TITLE = re.compile(rf"^.{{0,2}}{label('食品经营许可证', '食品生产许可证').pattern}.{{0,4}}$")
 _NUMBER = label("许可证编号")
@@ -48,22 +42,22 @@ _OPERATOR_CODE = code_reading.Scheme(
 )
 
 
-def _read(sheet: Sheet) -> Fields | None:
-    seen = sum(map(sheet.has, _HEADINGS))
-    if not (seen >= 2 if sheet.has(_TITLE) else seen >= 4 and sheet.has(_NAME)):
+def _read(page_text: PageText) -> Fields | None:
+    seen = sum(map(page_text.has, _HEADINGS))
+    if not (seen >= 2 if page_text.has(_TITLE) else seen >= 4 and page_text.has(_NAME)):
         return None
-    code = code_reading.read_code(_company.code_places(sheet, _CODE), _OPERATOR_CODE)
+    code = code_reading.read_code(_company.code_places(page_text, _CODE), _OPERATOR_CODE)
     places = (
-        (sheet.pixels, span.line.span(span.start).strip)
-        for span in sheet.find(re.compile("(JY|SC)[0-9OI]{10,}"))
+        (page_text.pixels, span.line.span(span.start).strip)
+        for span in page_text.find(re.compile("(JY|SC)[0-9OI]{10,}"))
     )
     return found(
         {
             "licence_number": code_reading.read_code(places, _LICENCE_NUMBER),
-            "name": _company.read_name(sheet, sheet.values(_NAME, _LABELS), _LABELS),
+            "name": _company.read_name(page_text, page_text.values(_NAME, _LABELS), _LABELS),
             "id_number" if _is_personal(code) else "credit_code": code,
-            "representative": read_person(sheet.values(_PERSON, _LABELS)),
-            "valid_until": read_date(sheet.values(_UNTIL, _LABELS)),
+            "representative": read_person(page_text.values(_PERSON, _LABELS)),
+            "valid_until": read_date(page_text.values(_UNTIL, _LABELS)),
         }
     )
 
@@ -72,12 +66,12 @@ def _is_personal(code: Field | None) -> bool:
     return bool(code and code.value[0] != "9" and identifiers.is_id_number(code.value))
 
 
-def _check(document: Document, as_of: datetime.date) -> Iterator[Sign]:
+def _check(document: Document, as_of: datetime.date) -> Iterator[RawFinding]:
     yield from _company.check_credit_code(document)
     yield from check_term(document, as_of)
     number = document.fields.get("licence_number")
     if number and not identifiers.is_food_licence_number(number.value):
-        yield NUMBER_INVALID(number.box)
+        yield rules.FOOD_LICENCE_NUMBER_INVALID(number.box)
 
 
 KIND = Kind("food_licence", _read, _check, needs=(("licence_number",), ("name",), ("valid_until",)))

@@ -4,19 +4,13 @@ import datetime
 import re
 from collections.abc import Iterator
 
+from kanhe.documents import rules
 from kanhe.documents.document import INDEFINITE, Document, Field, Fields
-from kanhe.documents.findings import Rule, Sign
+from kanhe.documents.findings import RawFinding
 from kanhe.documents.kinds._kind import Kind, check_term, found
-from kanhe.documents.reading.page_text import Sheet, label
+from kanhe.documents.reading.page_text import PageText, label
 from kanhe.documents.reading.text_reading import read_term, skim_words
 from kanhe.documents.values.dates import years_after
-
-TERM_INVALID = Rule(
-    "id_term_invalid",
-    "high",
-    "ID cards are issued for 5, 10 or 20 years, and this term is none of them.",
-    "身份证有效期应为 5 年、10 年或 20 年，此证均不符合。",
-)
 
 _TITLE = re.compile(rf"^.{{0,7}}({label('居民身份证').pattern}|居民居住证)$")
 _ISSUER = label("签发机关")
@@ -24,24 +18,28 @@ _TERM = label("有效期限")
 _LABELS = re.compile(f"{_ISSUER.pattern}|{_TERM.pattern}|签发次数|通行证")
 
 
-def _read(sheet: Sheet) -> Fields | None:
-    if not (sheet.has(_ISSUER) + sheet.has(_TERM) >= 1 if sheet.has(_TITLE) else _untitled(sheet)):
+def _read(page_text: PageText) -> Fields | None:
+    if not (
+        page_text.has(_ISSUER) + page_text.has(_TERM) >= 1
+        if page_text.has(_TITLE)
+        else _untitled(page_text)
+    ):
         return None
-    title = next(sheet.find(re.compile("居住证|临时")), None)
+    title = next(page_text.find(re.compile("居住证|临时")), None)
     fields = {
-        "authority": skim_words(sheet.values(_ISSUER, _LABELS)),
+        "authority": skim_words(page_text.values(_ISSUER, _LABELS)),
         "permit": title
         and Field("residence" if title.text == "居住证" else "temporary", title.strip.box, (1.0,)),
     }
-    return found(fields) | read_term(sheet.values(_TERM, _LABELS))
+    return found(fields) | read_term(page_text.values(_TERM, _LABELS))
 
 
-def _untitled(sheet: Sheet) -> bool:
+def _untitled(page_text: PageText) -> bool:
     return (
-        sheet.has(_ISSUER)
-        and sheet.has(_TERM)
-        and sheet.has(re.compile("公安.?局"))
-        and len(sheet.lines) < 9
+        page_text.has(_ISSUER)
+        and page_text.has(_TERM)
+        and page_text.has(re.compile("公安.?局"))
+        and len(page_text.lines) < 9
     )
 
 
@@ -58,12 +56,12 @@ def years_of_term(document: Document) -> int | None:
     return next(fits, None)
 
 
-def _check(document: Document, as_of: datetime.date) -> Iterator[Sign]:
+def _check(document: Document, as_of: datetime.date) -> Iterator[RawFinding]:
     yield from check_term(document, as_of, "valid_from")
     start, end = document.certain("valid_from"), document.certain("valid_until")
     regular = "permit" not in document.fields
     if regular and start and end and start.date <= end.date and years_of_term(document) is None:
-        yield TERM_INVALID(end.box)
+        yield rules.ID_TERM_INVALID(end.box)
 
 
 KIND = Kind("id_card_back", _read, _check, needs=(("valid_until",),))

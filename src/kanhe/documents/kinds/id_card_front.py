@@ -4,34 +4,16 @@ import datetime
 import re
 from collections.abc import Iterator
 
+from kanhe.documents import rules
 from kanhe.documents.document import Document, Field, Fields
-from kanhe.documents.findings import Rule, Sign
+from kanhe.documents.findings import RawFinding
 from kanhe.documents.geometry import Pixels, Strip
 from kanhe.documents.kinds._kind import Kind, check_term, found
 from kanhe.documents.reading import code_reading
-from kanhe.documents.reading.page_text import Passage, Sheet, label
+from kanhe.documents.reading.page_text import PageText, Passage, label
 from kanhe.documents.reading.text_reading import read_date, read_person, read_term, read_words
 from kanhe.documents.values import identifiers
 from kanhe.documents.values.names import HAN
-
-NUMBER_INVALID = Rule(
-    "id_number_invalid",
-    "high",
-    "The ID number is clearly printed, and fails its checksum or holds no real date.",
-    "身份号码印刷清晰，但未通过校验，或其中的出生日期不存在。",
-)
-BIRTH_MISMATCH = Rule(
-    "birth_date_mismatch",
-    "high",
-    "The printed date of birth is not the one in the ID number.",
-    "印刷的出生日期与身份号码中的不一致。",
-)
-SEX_MISMATCH = Rule(
-    "sex_mismatch",
-    "high",
-    "The printed sex is not the one in the ID number.",
-    "印刷的性别与身份号码中的不一致。",
-)
 
 # The foreign permanent resident's card repeats each label in English.
 _NUMBER = re.compile(
@@ -50,58 +32,60 @@ _SCHEME = code_reading.Scheme(
 )
 
 
-def _read(sheet: Sheet) -> Fields | None:
-    seen = sum(map(sheet.has, (_NAME, _SEX, _BIRTH, _ADDRESS, re.compile("民族|国籍"))))
-    headed = sheet.has(_NUMBER)
-    if not (seen >= 2 if headed else seen >= 4 or (seen >= 3 and sheet.has(_DIGITS))):
+def _read(page_text: PageText) -> Fields | None:
+    seen = sum(map(page_text.has, (_NAME, _SEX, _BIRTH, _ADDRESS, re.compile("民族|国籍"))))
+    headed = page_text.has(_NUMBER)
+    if not (seen >= 2 if headed else seen >= 4 or (seen >= 3 and page_text.has(_DIGITS))):
         return None
-    number = code_reading.read_code(_number_places(sheet), _SCHEME)
-    if number and len(number.value) == 15 and sheet.has(label("公民身份号码")):
+    number = code_reading.read_code(_number_places(page_text), _SCHEME)
+    if number and len(number.value) == 15 and page_text.has(label("公民身份号码")):
         number = None  # That label came with 18 digits, so three are hidden or cut off.
     fields = found(
         {
             "id_number": number,
-            "name": read_person(_name_passages(sheet)),
-            "sex": _in_english(read_words(_values(sheet, _SEX), re.compile("^.?([男女])"))),
-            "birth_date": read_date(_values(sheet, _BIRTH)),
+            "name": read_person(_name_passages(page_text)),
+            "sex": _in_english(read_words(_values(page_text, _SEX), re.compile("^.?([男女])"))),
+            "birth_date": read_date(_values(page_text, _BIRTH)),
         }
     )
-    if sheet.has(_FOREIGNER):
-        fields |= read_term(_values(sheet, re.compile("有效期限(/[A-Za-z]*)?")))
+    if page_text.has(_FOREIGNER):
+        fields |= read_term(_values(page_text, re.compile("有效期限(/[A-Za-z]*)?")))
     return fields
 
 
-def _values(sheet: Sheet, heading: re.Pattern[str]) -> Iterator[Passage]:
-    if not sheet.has(_FOREIGNER):
-        yield from sheet.values(heading, _LABELS)
+def _values(page_text: PageText, heading: re.Pattern[str]) -> Iterator[Passage]:
+    if not page_text.has(_FOREIGNER):
+        yield from page_text.values(heading, _LABELS)
         return
-    for span in sheet.find(heading):  # This card prints each value below its label.
-        for line in sheet.stacked(span.strip, 1, reach=2)[:1]:
+    for span in page_text.find(heading):  # This card prints each value below its label.
+        for line in page_text.stacked(span.strip, 1, reach=2)[:1]:
             yield Passage([line.span()])
-    yield from sheet.values(heading, _LABELS)
+    yield from page_text.values(heading, _LABELS)
 
 
-def _number_places(sheet: Sheet) -> Iterator[tuple[Pixels, Strip]]:
-    for span in sheet.find(_DIGITS):
+def _number_places(page_text: PageText) -> Iterator[tuple[Pixels, Strip]]:
+    for span in page_text.find(_DIGITS):
         if (
             "代码" not in span.line.text
             and re.search("[A-HJ-NP-WYZ]", span.line.text[span.start :]) is None
         ):
-            yield sheet.pixels, span.line.span(span.start).strip
-    for passage in _values(sheet, _NUMBER):
+            yield page_text.pixels, span.line.span(span.start).strip
+    for passage in _values(page_text, _NUMBER):
         if code := code_reading.code_in(
             passage[0]._replace(end=len(passage[0].line.text)), least=4
         ):
             first, last = code.strip, passage[-1].strip
             length = first.locate(*last.at(last.width / 2))[0] + first.width / 2
-            yield sheet.pixels, first.part(0, max(1, length / first.width))
+            yield page_text.pixels, first.part(0, max(1, length / first.width))
 
 
-def _name_passages(sheet: Sheet) -> Iterator[Passage]:
-    sex = next(sheet.find(_SEX), None)
-    passages = [each for each in _values(sheet, _NAME) if each.text not in ("名", "姓名")]
-    if sex and not sheet.has(_NAME):  # The labels are faint, and the name is the row above the sex.
-        above = sheet.stacked(sex.line.strip.grown(2), -1, reach=3)
+def _name_passages(page_text: PageText) -> Iterator[Passage]:
+    sex = next(page_text.find(_SEX), None)
+    passages = [each for each in _values(page_text, _NAME) if each.text not in ("名", "姓名")]
+    if sex and not page_text.has(
+        _NAME
+    ):  # The labels are faint, and the name is the row above the sex.
+        above = page_text.stacked(sex.line.strip.grown(2), -1, reach=3)
         passages = [Passage([line.span()]) for line in above if len(line.text) > 1][:1]
     for passage in passages:
         if passage[0].text.startswith("名") and passage[0].start == 0:
@@ -109,7 +93,7 @@ def _name_passages(sheet: Sheet) -> Iterator[Passage]:
                 filter(lambda span: span.text, [passage[0]._replace(start=1), *passage[1:]])
             )
         if passage and len(passage.text) > 5:  # Long names run on to a second line.
-            rest = sheet.stacked(passage[0].strip, 1, reach=1.3)
+            rest = page_text.stacked(passage[0].strip, 1, reach=1.3)
             above_sex = [
                 each for each in rest if not sex or each.middle < sex.line.middle - each.height / 2
             ]
@@ -126,18 +110,18 @@ def _in_english(sex: Field | None) -> Field | None:
     return sex and Field("male" if sex.value == "男" else "female", sex.box, sex.confidences)
 
 
-def _check(document: Document, as_of: datetime.date) -> Iterator[Sign]:
+def _check(document: Document, as_of: datetime.date) -> Iterator[RawFinding]:
     yield from check_term(document, as_of, "birth_date", "valid_from")
     if not (number := document.certain("id_number")):
         return
     born = identifiers.birth_date_in(number.value)
     if born is None or not identifiers.is_id_number(number.value):
-        yield NUMBER_INVALID(number.box)
+        yield rules.ID_NUMBER_INVALID(number.box)
         return
     if (printed := document.certain("birth_date")) and printed.date != born:
-        yield BIRTH_MISMATCH(printed.box)
+        yield rules.BIRTH_DATE_MISMATCH(printed.box)
     if (sex := document.certain("sex")) and sex.value != identifiers.sex_in(number.value):
-        yield SEX_MISMATCH(sex.box)
+        yield rules.SEX_MISMATCH(sex.box)
 
 
 KIND = Kind("id_card_front", _read, _check, needs=(("id_number",),), wants=("name",))

@@ -3,26 +3,20 @@
 import datetime
 from collections.abc import Iterator, Sequence
 
+from kanhe.documents import rules
 from kanhe.documents.document import Document, Field, Fields
-from kanhe.documents.findings import Rule, Sign
+from kanhe.documents.findings import RawFinding
 from kanhe.documents.kinds._kind import Kind, check_term, found
 from kanhe.documents.reading import mrz
 from kanhe.documents.reading.code_reading import AGREED
 from kanhe.documents.reading.mrz_reading import read_zone
-from kanhe.documents.reading.page_text import Sheet
-
-CHECK_FAILED = Rule(
-    "mrz_check_failed",
-    "high",
-    "The machine-readable zone is clearly printed, and this check digit is wrong: {}.",
-    "机读区印刷清晰，但此校验位有误：{}。",
-)
+from kanhe.documents.reading.page_text import PageText
 
 _SEXES = {"M": "male", "F": "female"}
 
 
-def _read(sheet: Sheet) -> Fields | None:
-    if (zone := read_zone(sheet)) is None:
+def _read(page_text: PageText) -> Fields | None:
+    if (zone := read_zone(page_text)) is None:
         return None
     layout, text = zone.layout, zone.text
     checks, places = mrz.checked_places(layout, text), range(len(text))
@@ -63,11 +57,11 @@ def _read(sheet: Sheet) -> Fields | None:
     )
 
 
-def _check(document: Document, as_of: datetime.date) -> Iterator[Sign]:
+def _check(document: Document, as_of: datetime.date) -> Iterator[RawFinding]:
     yield from check_term(document, as_of, "birth_date")
     zone = document.fields.get("mrz")
     if zone and min(zone.confidences) >= AGREED and (failed := mrz.failed_checks(zone.value)):
-        yield CHECK_FAILED(zone.box, ", ".join(failed))
+        yield rules.MRZ_CHECK_FAILED(zone.box, ", ".join(failed))
 
 
 KIND = Kind(

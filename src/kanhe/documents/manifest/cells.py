@@ -4,7 +4,7 @@ import re
 import unicodedata
 from pathlib import Path, PureWindowsPath
 
-from kanhe.documents.kinds import OTHER, all_kinds
+from kanhe.documents.kinds import OTHER, kind_names
 from kanhe.documents.values import identifiers
 
 _LABELS = {
@@ -37,7 +37,7 @@ def label(cell: str) -> bool:
 
 def kind(cell: str) -> str:
     name = re.sub(r"[\s-]+", "_", cell.lower()).replace("license", "licence")
-    if name not in (known := [*all_kinds(), OTHER]):
+    if name not in (known := [*kind_names(), OTHER]):
         raise ValueError(f"is not a kind; use one of {', '.join(known)}")
     return name
 

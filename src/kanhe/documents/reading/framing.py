@@ -3,7 +3,7 @@
 from kanhe.documents.checks import quality
 from kanhe.documents.geometry import Box, Pixels, Strip, clipped, enclosing
 from kanhe.documents.ocr.detection import detect
-from kanhe.documents.reading.page_text import Sheet
+from kanhe.documents.reading.page_text import PageText
 
 _SMALL_SHARE = 0.4
 
@@ -32,19 +32,19 @@ def find_text(pixels: Pixels) -> list[Strip]:
     return strips
 
 
-def closer_look(sheet: Sheet, *, recognised: bool) -> Strip | None:
+def closer_look(page_text: PageText, *, recognised: bool) -> Strip | None:
     """Around the text, level and magnified: detecting again may separate more of it."""
-    chinese = [line for line in sheet.skimmed if len(line.text) > 2 and not line.text.isascii()]
+    chinese = [line for line in page_text.skimmed if len(line.text) > 2 and not line.text.isascii()]
     if len(chinese) < 2:
         return None
-    lines = sheet.lines if recognised else chinese
+    lines = page_text.lines if recognised else chinese
     left, right = min(each.left for each in lines), max(each.right for each in lines)
     top = min(each.middle - each.height for each in lines)
     bottom = max(each.middle + each.height for each in lines)
-    centre = Strip(0, 0, 0, 0, sheet.angle).at((left + right) / 2, (top + bottom) / 2)
-    region = Strip(*centre, right - left, bottom - top, sheet.angle)
-    share = region.width * region.height / sheet.pixels[:, :, 0].size
-    if not recognised and share > 0.3 and abs(sheet.angle) < 0.1:
+    centre = Strip(0, 0, 0, 0, page_text.angle).at((left + right) / 2, (top + bottom) / 2)
+    region = Strip(*centre, right - left, bottom - top, page_text.angle)
+    share = region.width * region.height / page_text.pixels[:, :, 0].size
+    if not recognised and share > 0.3 and abs(page_text.angle) < 0.1:
         return None
     margin = 0.04 if recognised and share > 0.15 else 0.25
     return region._replace(

@@ -10,7 +10,7 @@ from kanhe.documents.ocr.recognition import Spelling, spell
 from kanhe.documents.ocr.views import views
 from kanhe.documents.reading import code_reading, mrz
 from kanhe.documents.reading.code_reading import Odds
-from kanhe.documents.reading.page_text import Sheet
+from kanhe.documents.reading.page_text import PageText
 
 _ALPHABET = code_reading.alphabet(mrz.DIGITS + mrz.LETTERS, _N="Ñ", _I="l|") | {
     "L": "",
@@ -31,22 +31,22 @@ class Zone(NamedTuple):
     box: Box
 
 
-def read_zone(sheet: Sheet) -> Zone | None:
-    long = [line for line in sheet.lines if line.strip.width > 8 * line.height]
+def read_zone(page_text: PageText) -> Zone | None:
+    long = [line for line in page_text.lines if line.strip.width > 8 * line.height]
     for line in reversed(long):
         if (line.is_read or line in long[-_CANDIDATES:]) and _DATA_LINE.search(line.text):
-            strip = _whole_row(sheet, line.strip)
-            if (data := _read_line(sheet.pixels, strip, tuple(mrz.LAYOUTS))) and (
-                zone := _zone(sheet, strip, data)
+            strip = _whole_row(page_text, line.strip)
+            if (data := _read_line(page_text.pixels, strip, tuple(mrz.LAYOUTS))) and (
+                zone := _zone(page_text, strip, data)
             ):
                 return zone
     return None
 
 
-def _whole_row(sheet: Sheet, strip: Strip) -> Strip:
+def _whole_row(page_text: PageText, strip: Strip) -> Strip:
     """Detection may break a line at a run of fillers."""
     start, end = -strip.width / 2, strip.width / 2
-    for other in sorted(sheet.lines, key=lambda each: abs(strip.locate(*each.strip[:2])[0])):
+    for other in sorted(page_text.lines, key=lambda each: abs(strip.locate(*each.strip[:2])[0])):
         along, across = strip.locate(*other.strip[:2])
         left, right = along - other.strip.width / 2, along + other.strip.width / 2
         touches = left < end + strip.height and right > start - strip.height
@@ -55,11 +55,11 @@ def _whole_row(sheet: Sheet, strip: Strip) -> Strip:
     return strip.part(0.5 + start / strip.width, 0.5 + end / strip.width)
 
 
-def _zone(sheet: Sheet, strip: Strip, data: list[Odds]) -> Zone | None:
+def _zone(page_text: PageText, strip: Strip, data: list[Odds]) -> Zone | None:
     layout, strips, columns = mrz.LAYOUTS[len(data)], [strip], list(data)
     for direction in (-1, 1)[: layout.lines - 1]:
-        for neighbour in _neighbours(sheet, strip, direction):
-            if line := _read_line(sheet.pixels, neighbour, (layout.width,)):
+        for neighbour in _neighbours(page_text, strip, direction):
+            if line := _read_line(page_text.pixels, neighbour, (layout.width,)):
                 strips.append(neighbour)
                 break
         else:
@@ -74,8 +74,8 @@ def _zone(sheet: Sheet, strip: Strip, data: list[Odds]) -> Zone | None:
     return Zone(layout, text, confidences, enclosing(each.box for each in strips))
 
 
-def _neighbours(sheet: Sheet, strip: Strip, direction: int) -> Iterator[Strip]:
-    for line in sheet.stacked(strip, direction, reach=2.4)[:2]:
+def _neighbours(page_text: PageText, strip: Strip, direction: int) -> Iterator[Strip]:
+    for line in page_text.stacked(strip, direction, reach=2.4)[:2]:
         if line.strip.width > 0.8 * strip.width:
             yield line.strip
     for distance in (1.45, 1.2, 1.7, 1.0):  # Detection missed it, or found only part.

@@ -102,7 +102,7 @@ class Passage(tuple[Span, ...]):
         return enclosing(span.strip.box for span in self)
 
 
-class Sheet:
+class PageText:
     def __init__(self, pixels: Pixels, strips: Sequence[Strip]) -> None:
         self.pixels, self.strips = pixels, strips
         self.angle = _prevailing_angle(strips)

@@ -12,7 +12,7 @@ HAN = "\u3007\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003134f"
 _DOTS = "·•.・･‧∙⋅●。"
 PERSON = re.compile(rf"^[^{HAN}A-Za-z]*([{HAN}][{HAN}{_DOTS}]*[{HAN}]|[A-Za-z][A-Za-z,.'-]{{3,}})")
 
-Likeness = Literal["same", "close", "incomparable", "unknown", "different"]
+NameMatch = Literal["same", "close", "incomparable", "unknown", "different"]
 """From best to worst. "close" allows for one rare or doubtful character; "unknown" has more."""
 
 
@@ -27,12 +27,12 @@ def typed(text: str) -> Field:
     return Field(text, (0, 0, 0, 0), (1.0,) * len(text))
 
 
-def best_likeness(name: Field, candidates: Iterable[Field]) -> Likeness:
-    results = (likeness(name, candidate) for candidate in candidates)
-    return min(results, key=get_args(Likeness).index, default="unknown")
+def best_match(name: Field, candidates: Iterable[Field]) -> NameMatch:
+    results = (name_match(name, candidate) for candidate in candidates)
+    return min(results, key=get_args(NameMatch).index, default="unknown")
 
 
-def likeness(first: Field, second: Field) -> Likeness:
+def name_match(first: Field, second: Field) -> NameMatch:
     (one, one_sure), (other, other_sure) = _letters(first), _letters(second)
     if one == other:
         return "same" if one else "unknown"
@@ -78,7 +78,7 @@ def _is_common(character: str) -> bool:
     return bool(character.encode("gb2312", "ignore"))
 
 
-def _across_scripts(chinese: Field, latin: Field) -> Likeness:
+def _across_scripts(chinese: Field, latin: Field) -> NameMatch:
     import pypinyin  # Slow to import, and needed only with passports.
 
     characters, sure = _letters(chinese)

@@ -3,15 +3,18 @@ file's content, so only someone who has the file can read it."""
 
 import contextlib
 import hashlib
+import logging
 from collections.abc import Iterator
 from pathlib import Path
 
+from kanhe._base.cipher import Cipher
 from kanhe._base.errors import KanheError
 from kanhe._base.files import write_file
 from kanhe._base.paths import home, private_directory
-from kanhe._base.seal import Seal
 from kanhe.documents import READING_VERSION
 from kanhe.features import FEATURE_VERSION
+
+_log = logging.getLogger(__name__)
 
 
 def content_key(data: bytes) -> str:
@@ -24,18 +27,30 @@ def content_key(data: bytes) -> str:
 class Cache:
     def __init__(self, name: str) -> None:
         self._folder = home() / "cache" / name
+        self._has_failed = False
 
     def get(self, key: str, part: str = "") -> bytes | None:
         """None if the entry is absent or damaged. Writes are not synced, so either can happen."""
         with contextlib.suppress(OSError, KanheError):
             stored = (self._folder / _name(key, part)).read_bytes()
-            return Seal(bytes.fromhex(key)).open(stored, part)
+            return Cipher(bytes.fromhex(key)).decrypt(stored, part)
         return None
 
-    def put(self, key: str, packed: bytes, part: str = "") -> None:
+    def put(self, key: str, packed: bytes, part: str = "", *, required: bool) -> None:
+        """Unless the entry is `required` later, a full or read-only cache is only a warning."""
         path = self._folder / _name(key, part)
-        private_directory(path.parent)
-        write_file(path, Seal(bytes.fromhex(key)).close(packed, part), durable=False)
+        encrypted = Cipher(bytes.fromhex(key)).encrypt(packed, part)
+        try:
+            private_directory(path.parent)
+            write_file(path, encrypted, durable=False)
+        except KanheError as error:
+            if required:
+                raise KanheError(
+                    f"training needs the cache ({error}); free space, or set KANHE_HOME"
+                ) from None
+            if not self._has_failed:
+                self._has_failed = True
+                _log.warning("warning: going on without the cache: %s", error)
 
 
 def reading_cache() -> Cache:

@@ -12,40 +12,40 @@ from kanhe.documents.reader import read_page
 from kanhe.documents.transcript import Transcript, transcripts
 from kanhe.features.arrays import pack, unpack
 from kanhe.features.practice.originals import original_of
-from kanhe.features.visual.inputs import sight_of
+from kanhe.features.visual.inputs import visual_inputs_of
 
-Product = Literal["sight", "original"]
+Product = Literal["visual_inputs", "original"]
 _MAKERS: dict[Product, Callable[[Pixels, Transcript], object]] = {
-    "sight": sight_of,
+    "visual_inputs": visual_inputs_of,
     "original": original_of,
 }
 
 
-class Order(msgspec.Struct, frozen=True):
+class ExtractionRequest(msgspec.Struct, frozen=True):
     data: bytes
     reading: list[Transcript] | None
     """If the file has been read before."""
     product: Product | None
 
 
-class Delivery(msgspec.Struct, frozen=True):
+class ExtractionReply(msgspec.Struct, frozen=True):
     reading: list[Transcript]
     products: list[bytes]
     """One for each document."""
 
 
-def examine(packed: bytes) -> bytes:
-    order, delivery = unpack(packed, Order), Delivery([], [])
-    for page in load_pages(order.data):
-        if order.reading is None:
+def extract_file(packed: bytes) -> bytes:
+    request, reply = unpack(packed, ExtractionRequest), ExtractionReply([], [])
+    for page in load_pages(request.data):
+        if request.reading is None:
             page, found = (read := read_page(page)).page, list(transcripts(read))
         else:
-            found = [each for each in order.reading if each.page == page.number]
+            found = [each for each in request.reading if each.page == page.number]
             page = page.turned(found[0].turns) if found[0].turns else page
-        delivery.reading.extend(found)
-        if order.product:
-            make = _MAKERS[order.product]
-            delivery.products.extend(pack(make(page.pixels, each)) for each in found)
-    if not delivery.reading:
+        reply.reading.extend(found)
+        if request.product:
+            make = _MAKERS[request.product]
+            reply.products.extend(pack(make(page.pixels, each)) for each in found)
+    if not reply.reading:
         raise InputError("has no pages")
-    return pack(delivery)
+    return pack(reply)

@@ -9,9 +9,9 @@ from numpy.random import Generator
 from kanhe.documents.geometry import Strip
 from kanhe.features.practice import tampering
 from kanhe.features.practice.fonts import traced, typed
-from kanhe.features.practice.print_style import Cell, PrintStyle, cells_of, sharpness
-from kanhe.features.practice.retouching import Brush
-from kanhe.features.visual.crop import CloseUp
+from kanhe.features.practice.print_style import CharacterCell, PrintStyle, cells_of, sharpness
+from kanhe.features.practice.retouching import Retoucher
+from kanhe.features.visual.crop import Crop
 from kanhe.features.visual.segments import PICTURES, Segment
 
 _WAYS = {"retype": 0.42, "copy": 0.28, "splice": 0.3}
@@ -31,7 +31,7 @@ class _Run(NamedTuple):
     """Consecutive characters of a segment."""
 
     segment: Segment
-    cells: Sequence[Cell]
+    cells: Sequence[CharacterCell]
 
     @property
     def strip(self) -> Strip:
@@ -46,16 +46,16 @@ class _Run(NamedTuple):
 class _Text:
     """A page's characters, found when first asked for."""
 
-    def __init__(self, page: CloseUp) -> None:
+    def __init__(self, page: Crop) -> None:
         self.page = page
-        self._cells: dict[Segment, list[Cell]] = {}
+        self._cells: dict[Segment, list[CharacterCell]] = {}
 
-    def cells(self, segment: Segment) -> list[Cell]:
+    def cells(self, segment: Segment) -> list[CharacterCell]:
         if segment not in self._cells:
             self._cells[segment] = cells_of(self.page.pixels, segment)
         return self._cells[segment]
 
-    def like(self, old: _Run, chance: Generator) -> _Run | None:
+    def like(self, old: _Run, rng: Generator) -> _Run | None:
         """As many characters, of the same scripts in the same order, from a line like its own."""
         own, wanted = old
         lines = [each for each in self.page.segments if each.role not in PICTURES]
@@ -64,7 +64,7 @@ class _Text:
             for each in lines
         ]
         scripts, count = _scripts(wanted), len(wanted)
-        for index in np.argsort(chance.exponential(size=len(lines)) / odds)[:4]:
+        for index in np.argsort(rng.exponential(size=len(lines)) / odds)[:4]:
             cells = self.cells(line := lines[index])
             theirs, apart = _scripts(cells), line != own
             starts = [
@@ -74,34 +74,34 @@ class _Text:
                 and (apart or not set(cells[start : start + count]) & set(wanted))
             ]
             if starts:
-                return _Run(line, cells[(start := chance.choice(starts)) : start + count])
+                return _Run(line, cells[(start := rng.choice(starts)) : start + count])
         return None
 
 
-class Forger:
+class PracticeEditor:
     """Edits `page` in place. `donor` is another document, to take pieces from."""
 
-    def __init__(self, page: CloseUp, donor: CloseUp, chance: Generator) -> None:
-        self._page, self._chance = page, chance
+    def __init__(self, page: Crop, donor: Crop, rng: Generator) -> None:
+        self._page, self._rng = page, rng
         self._own, self._donor = _Text(page), _Text(donor)
         self._texts: dict[int, str] = {}
         self.edits: list[Edit] = []
 
     def edit(self, index: int) -> None:
         """Change a segment, unless it offers nothing that is still untouched."""
-        segment, chance = self._page.segments[index], self._chance
+        segment, rng = self._page.segments[index], self._rng
         if segment.role in PICTURES:
             if not self._crowds(segment.strip):
-                place = tampering.swap_picture(self._page, segment, self._donor.page, chance)
+                place = tampering.swap_picture(self._page, segment, self._donor.page, rng)
                 self.edits.append(Edit("picture", index, place))
             return
         if not (cells := self._own.cells(segment)):
             return
-        way = str(chance.choice(list(_WAYS), p=list(_WAYS.values())))
-        counts = [1, int(chance.integers(2, 5)), int(chance.integers(4, 10)), len(cells)]
+        way = str(rng.choice(list(_WAYS), p=list(_WAYS.values())))
+        counts = [1, int(rng.integers(2, 5)), int(rng.integers(4, 10)), len(cells)]
         odds = [0.4, 0.52, 0.08, 0] if way == "copy" else [0.22, 0.3, 0.18, 0.3]
-        count = min(len(cells), chance.choice(counts, p=odds))
-        chosen = cells[(start := chance.integers(len(cells) - count + 1)) : start + count]
+        count = min(len(cells), rng.choice(counts, p=odds))
+        chosen = cells[(start := rng.integers(len(cells) - count + 1)) : start + count]
         if made := self._replace(way, index, _Run(segment, chosen)):
             self.edits.append(made)
             if segment.text:
@@ -119,32 +119,32 @@ class Forger:
         ]
 
     def _replace(self, way: str, index: int, old: _Run) -> Edit | None:
-        pixels, chance, target = self._page.pixels, self._chance, old.strip
+        pixels, rng, target = self._page.pixels, self._rng, old.strip
         if self._crowds(target) or (style := PrintStyle(pixels, target)).blank:
             return None
-        brush, source = Brush(pixels, target, chance), None
+        retoucher, source = Retoucher(pixels, target, rng), None
         if way == "copy":
-            twin = self._own.like(old, chance)
+            twin = self._own.like(old, rng)
             if (
                 not twin
                 or self._crowds(twin.strip)
                 or not 0.7 < twin.strip.width / target.width < 1.4
             ):
                 return None
-            tampering.copy(brush, style, PrintStyle(pixels, source := twin.strip), chance)
+            tampering.copy(retoucher, style, PrintStyle(pixels, source := twin.strip), rng)
             new = twin.text
         elif way == "splice" and (piece := self._piece(old)):
-            tampering.splice(brush, style, piece[0], chance)
+            tampering.splice(retoucher, style, piece[0], rng)
             new = piece[1]
         else:
             way, (cover, new) = "retype", self._lettering(old)
-            tampering.retype(brush, style, cover, chance)
-        brush.finish()
+            tampering.retype(retoucher, style, cover, rng)
+        retoucher.finish()
         return Edit(way, index, target, source, old.text, new)
 
     def _piece(self, old: _Run) -> tuple[PrintStyle, str] | None:
         donor = self._donor
-        run = donor.like(old, self._chance)
+        run = donor.like(old, self._rng)
         if not run and len(old.cells) > 4:  # A whole value gives way to another of any length.
             others = (each for each in donor.page.segments if each.field == old.segment.field != "")
             run = next((_Run(each, cells) for each in others if (cells := donor.cells(each))), None)
@@ -153,22 +153,22 @@ class Forger:
         return piece, run.text
 
     def _lettering(self, old: _Run) -> tuple[np.ndarray, str]:
-        chance = self._chance
-        if chance.random() < 0.7 and (found := self._piece(old)):
+        rng = self._rng
+        if rng.random() < 0.7 and (found := self._piece(old)):
             height = (piece := found[0]).tight().height
             if height > 15 and sharpness(piece.cover) * height > 5:
-                return traced(piece.cover, chance), found[1]
+                return traced(piece.cover, rng), found[1]
         # Characters that the document has, so that the model cannot go by which they are.
         known = [each for line in self._page.segments for each in line.text if not each.isascii()]
 
         def another(character: str) -> str:
             if character.isdigit():
-                return str(chance.integers(10)) if chance.random() < 0.6 else character
-            swapped = known and not character.isascii() and chance.random() < 0.3
-            return known[chance.integers(len(known))] if swapped else character
+                return str(rng.integers(10)) if rng.random() < 0.6 else character
+            swapped = known and not character.isascii() and rng.random() < 0.3
+            return known[rng.integers(len(known))] if swapped else character
 
         text = "".join(map(another, old.text))
-        return typed(text, chance), text
+        return typed(text, rng), text
 
     def _crowds(self, strip: Strip) -> bool:
         return any(
@@ -180,5 +180,5 @@ class Forger:
         )
 
 
-def _scripts(cells: Sequence[Cell]) -> str:
+def _scripts(cells: Sequence[CharacterCell]) -> str:
     return "".join("a" if each.character.isascii() else "w" for each in cells)

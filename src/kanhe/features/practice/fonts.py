@@ -23,28 +23,28 @@ def font(size: int, weight: int = 400) -> ImageFont.FreeTypeFont:
     return face
 
 
-def typed(text: str, chance: Generator) -> np.ndarray:
+def typed(text: str, rng: Generator) -> np.ndarray:
     """How much ink covers each pixel, from 0 to 1."""
-    weight, gap = int(chance.choice(_WEIGHTS)), np.zeros((_SIZE + 24, chance.integers(5)), np.uint8)
+    weight, gap = int(rng.choice(_WEIGHTS)), np.zeros((_SIZE + 24, rng.integers(5)), np.uint8)
     cover: np.ndarray = np.hstack([part for each in text for part in (_glyph(each, weight), gap)])
-    if chance.random() < 0.6:  # Thick uprights and thin bars, as in Song and in Roman type.
-        bars = max(1, round(weight / 130 * chance.uniform(0.4, 1.1)))
+    if rng.random() < 0.6:  # Thick uprights and thin bars, as in Song and in Roman type.
+        bars = max(1, round(weight / 130 * rng.uniform(0.4, 1.1)))
         cover = cv2.erode(cover, np.ones((bars, 1), np.uint8))
-        cover = cv2.dilate(cover, np.ones((1, 1 + (weight < 300) * chance.integers(4)), np.uint8))
-    if chance.random() < 0.4:  # Strokes that swell and taper, as from a brush.
-        swell = cv2.resize(chance.random((5, 4 * len(text)), np.float32), cover.shape[::-1])
+        cover = cv2.dilate(cover, np.ones((1, 1 + (weight < 300) * rng.integers(4)), np.uint8))
+    if rng.random() < 0.4:  # Strokes that swell and taper, as from a brush.
+        swell = cv2.resize(rng.random((5, 4 * len(text)), np.float32), cover.shape[::-1])
         soft = cv2.GaussianBlur(cover, (0, 0), 1.3).astype(np.float32) / max(1, cover.max())
         return np.asarray(np.clip((soft - 0.15 - 0.4 * swell) * 4 + 0.3, 0, 1), np.float32)
     return cover.astype(np.float32) / max(1, cover.max())
 
 
-def traced(cover: np.ndarray, chance: Generator) -> np.ndarray:
+def traced(cover: np.ndarray, rng: Generator) -> np.ndarray:
     """Clean outlines of real print. They give the typefaces that documents use."""
     zoom = (_SIZE + 16) / len(cover)
     large = cv2.resize(cover, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_CUBIC)
-    large += (large - cv2.GaussianBlur(large, (0, 0), 2)) * chance.uniform(0.3, 1.5)
+    large += (large - cv2.GaussianBlur(large, (0, 0), 2)) * rng.uniform(0.3, 1.5)
     peaks = np.maximum(cv2.blur(cv2.dilate(large, np.ones((5, 5), np.uint8)), (5, 5)), 0.55)
-    return np.asarray(np.clip((large / peaks - chance.uniform(0.5, 0.72)) * 5 + 0.5, 0, 1))
+    return np.asarray(np.clip((large / peaks - rng.uniform(0.5, 0.72)) * 5 + 0.5, 0, 1))
 
 
 @functools.lru_cache(4096)

@@ -9,24 +9,24 @@ from PIL import Image
 from kanhe.documents.geometry import Pixels
 from kanhe.documents.transcript import Transcript
 from kanhe.features.practice.augmentation import decoded
-from kanhe.features.visual.crop import CloseUp
-from kanhe.features.visual.page_colour import look_of
+from kanhe.features.visual.crop import Crop
+from kanhe.features.visual.page_colour import page_colour_of
 from kanhe.features.visual.segments import Segment, segments_of
 
 _QUALITY = 99  # Fine enough to keep the grain, and the traces of the file's own compression.
 
 
 class Original(msgspec.Struct, frozen=True):
-    look: np.ndarray
+    page_colour: np.ndarray
     segments: list[Segment]
     jpeg: bytes
 
-    def close_up(self) -> CloseUp:
-        return CloseUp(decoded(self.jpeg), self.segments)
+    def crop(self) -> Crop:
+        return Crop(decoded(self.jpeg), self.segments)
 
 
 def original_of(pixels: Pixels, transcript: Transcript) -> Original:
-    look, seal = look_of(pixels, transcript)
-    page, file = CloseUp.of(pixels, segments_of(transcript, seal)).reduced(), io.BytesIO()
+    page_colour, seal = page_colour_of(pixels, transcript)
+    page, file = Crop.of(pixels, segments_of(transcript, seal)).reduced(), io.BytesIO()
     Image.fromarray(page.pixels).save(file, "JPEG", quality=_QUALITY, subsampling=0)
-    return Original(look, page.segments, file.getvalue())
+    return Original(page_colour, page.segments, file.getvalue())

@@ -37,7 +37,7 @@ class PrintStyle:
         return self.strip._replace(x=x, y=y, height=max(4, bottom - top))
 
 
-class Cell(NamedTuple):
+class CharacterCell(NamedTuple):
     """A character, between two shares of its line's width."""
 
     start: float
@@ -47,7 +47,7 @@ class Cell(NamedTuple):
     """In the line's text."""
 
 
-def cells_of(pixels: Pixels, segment: Segment) -> list[Cell]:
+def cells_of(pixels: Pixels, segment: Segment) -> list[CharacterCell]:
     """The characters of the segment's value, parted where there is least ink."""
     line = PrintStyle(pixels, segment.strip)
     if line.blank:
@@ -72,7 +72,7 @@ def cells_of(pixels: Pixels, segment: Segment) -> list[Cell]:
     edges = np.clip((near[np.arange(len(near)), costs.argmin(1)] + 0.5) / width, 0, 1).tolist()
     first, last = segment.value
     return [
-        Cell(start, end, text[place], place)
+        CharacterCell(start, end, text[place], place)
         for place, (start, end) in enumerate(itertools.pairwise(edges))
         if first < (start + end) / 2 < last and (end - start) * width > max(2, 0.2 * height)
     ]

@@ -10,21 +10,21 @@ from kanhe.documents.geometry import Pixels, Strip, clipped, grey
 from kanhe.features.practice.print_style import PrintStyle
 
 
-class Brush:
-    def __init__(self, pixels: Pixels, strip: Strip, chance: Generator) -> None:
-        self._page, self._chance = pixels, chance
+class Retoucher:
+    def __init__(self, pixels: Pixels, strip: Strip, rng: Generator) -> None:
+        self._page, self._rng = pixels, rng
         self._box = clipped(strip.grown(0.7, 0.45).box, *pixels.shape[1::-1])
         left, top, right, bottom = self._box
         self._target = pixels[top:bottom, left:right]
         self.canvas = self._target.astype(np.float32)
-        self.sloppiness = float(chance.choice([0.05, 0.25, 1.0]) * chance.uniform(0.3, 1))
+        self.sloppiness = float(rng.choice([0.05, 0.25, 1.0]) * rng.uniform(0.3, 1))
 
     def finish(self) -> None:
         self._target[:] = np.clip(self.canvas + 0.5, 0, 255)
 
     def slip(self, most: float) -> float:
         """An error of the hand."""
-        return float(self._chance.normal(0, most * (0.15 + self.sloppiness)))
+        return float(self._rng.normal(0, most * (0.15 + self.sloppiness)))
 
     def laid(
         self, picture: np.ndarray, strip: Strip, border: int = cv2.BORDER_CONSTANT
@@ -42,10 +42,10 @@ class Brush:
 
     def selection(self, strip: Strip) -> np.ndarray:
         """1 inside `strip`, with an edge that is hard or feathered."""
-        if self._chance.random() < 0.5 and abs(strip.angle) * strip.width < 0.2 * strip.height:
+        if self._rng.random() < 0.5 and abs(strip.angle) * strip.width < 0.2 * strip.height:
             strip = strip._replace(angle=0)
         mask = self.laid(np.ones((2, 2), np.float32), strip)
-        feather = self._chance.choice([0, 0.02, 0.06]) * strip.height
+        feather = self._rng.choice([0, 0.02, 0.06]) * strip.height
         return softened(mask, feather)
 
     def blend(self, layer: np.ndarray, mask: np.ndarray) -> None:
@@ -59,18 +59,18 @@ class Brush:
         return self._page[rows].take(columns, 1).astype(np.float32)
 
     def grain(self, strength: float) -> np.ndarray:
-        chance = self._chance
-        shape = (*self.canvas.shape[:2], chance.choice([1, 3]))
-        noise = softened(chance.standard_normal(shape, np.float32), chance.choice([0, 0.5, 0.9]))
+        rng = self._rng
+        shape = (*self.canvas.shape[:2], rng.choice([1, 3]))
+        noise = softened(rng.standard_normal(shape, np.float32), rng.choice([0, 0.5, 0.9]))
         return np.asarray(noise.reshape(shape) * (strength / (noise.std() + 1e-6)))
 
     def erase(self, strip: Strip, style: PrintStyle) -> None:
-        chance = self._chance
+        rng = self._rng
         mask = self.selection(strip)
-        dark = grey(self._target) < style.paper.mean() - chance.uniform(0.12, 0.3) * style.contrast
-        reach = 1 + 2 * max(1, round(strip.height * chance.uniform(0.03, 0.1)))
+        dark = grey(self._target) < style.paper.mean() - rng.uniform(0.12, 0.3) * style.contrast
+        reach = 1 + 2 * max(1, round(strip.height * rng.uniform(0.03, 0.1)))
         strokes = cv2.dilate(dark.view(np.uint8), np.ones((reach, reach), np.uint8))
-        way = chance.choice(
+        way = rng.choice(
             ["fill", "heal", "retouch", "clone", "wipe"], p=[0.25, 0.2, 0.3, 0.15, 0.1]
         )
         if way == "fill":
@@ -79,19 +79,19 @@ class Brush:
             paper = self._cloned(strip, style, mask)
         elif way == "wipe":
             paper = cv2.blur(cv2.dilate(self.canvas, np.ones((2 * reach + 1,) * 2)), (reach, reach))
-            paper += (style.paper - paper.mean((0, 1))) * chance.random()
+            paper += (style.paper - paper.mean((0, 1))) * rng.random()
         else:
             hidden = np.maximum(strokes, mask > 0.05) if way == "heal" else strokes
-            paper = _filled(self.canvas, hidden, strip.height * chance.uniform(0.04, 0.2))
+            paper = _filled(self.canvas, hidden, strip.height * rng.uniform(0.04, 0.2))
             if way == "retouch":
-                mask = mask * softened(strokes.astype(np.float32), chance.choice([0, 0.6]))
-        if way != "clone" and chance.random() > 0.25 + 0.6 * self.sloppiness:
-            paper = paper + self.grain(style.grain * chance.uniform(0.4, 1.3))
+                mask = mask * softened(strokes.astype(np.float32), rng.choice([0, 0.6]))
+        if way != "clone" and rng.random() > 0.25 + 0.6 * self.sloppiness:
+            paper = paper + self.grain(style.grain * rng.uniform(0.4, 1.3))
         self.blend(paper, mask)
 
     def _cloned(self, strip: Strip, style: PrintStyle, mask: np.ndarray) -> np.ndarray:
         """The blankest of a few places near by."""
-        moves = (self._chance.normal(0, (5, 2.5), (8, 2)) * strip.height).astype(int)
+        moves = (self._rng.normal(0, (5, 2.5), (8, 2)) * strip.height).astype(int)
         layers = [self.shifted(*move) for move in moves.tolist()]
         layer = min(layers, key=lambda each: float(np.abs(np.diff(each[:, :, 1] * mask)).sum()))
         layer = layer + (style.paper - np.median(layer[::3, ::3], (0, 1))) * (1 - self.sloppiness)

@@ -7,10 +7,10 @@ from numpy.random import Generator
 
 from kanhe.documents.geometry import Strip
 from kanhe.features.practice.augmentation import recaptured, redetected, uploaded
-from kanhe.features.practice.edits import Forger
-from kanhe.features.visual.crop import CloseUp, transformed
-from kanhe.features.visual.detector_input import Traces, traces_of
-from kanhe.features.visual.line_strip import Ribbon
+from kanhe.features.practice.edits import PracticeEditor
+from kanhe.features.visual.crop import Crop, transformed
+from kanhe.features.visual.detector_input import DetectorInput, detector_input_of
+from kanhe.features.visual.line_strip import LineStrip
 from kanhe.features.visual.segments import Role
 
 UNTOUCHED, UNCLEAR = -1, -2
@@ -26,43 +26,43 @@ class Change(NamedTuple):
     new: str
 
 
-class Exercise(NamedTuple):
-    traces: Traces
+class PracticeSample(NamedTuple):
+    detector_input: DetectorInput
     marks: np.ndarray
     """For each column, the number of the edit in it, or `UNTOUCHED` or `UNCLEAR`."""
     ways: list[str]
     changes: list[Change]
 
 
-def exercise(
-    page: CloseUp, donor: CloseUp, chance: Generator, *, edits: int, columns: int, vary: bool
-) -> Exercise:
+def make_sample(
+    page: Crop, donor: Crop, rng: Generator, *, edits: int, columns: int, vary: bool
+) -> PracticeSample:
     """`page` must have a segment. With `vary`, it is first made to look like another picture."""
     # A long page is seen a part at a time.
     appeal = np.array([_APPEAL[each.role] for each in page.segments])
-    order = np.argsort(chance.exponential(size=len(appeal)) / np.sqrt(appeal))
+    order = np.argsort(rng.exponential(size=len(appeal)) / np.sqrt(appeal))
     shuffled = [page.segments[index] for index in order]
-    page = CloseUp.of(page.pixels, [shuffled[index] for index in Ribbon(shuffled, columns).kept])
-    page = recaptured(page, donor, chance) if vary else page._replace(pixels=page.pixels.copy())
+    page = Crop.of(page.pixels, [shuffled[index] for index in LineStrip(shuffled, columns).kept])
+    page = recaptured(page, donor, rng) if vary else page._replace(pixels=page.pixels.copy())
     odds = np.array([_APPEAL[each.role] for each in page.segments])
-    forger = Forger(page, donor, chance)
-    for index in chance.choice(len(odds), 3 * edits, p=odds / odds.sum()).tolist():
+    forger = PracticeEditor(page, donor, rng)
+    for index in rng.choice(len(odds), 3 * edits, p=odds / odds.sum()).tolist():
         if len(forger.edits) < edits:
             forger.edit(index)
     made = forger.edits
-    page, matrix = uploaded(page._replace(segments=forger.segments), chance)
-    segments = [each._replace(strip=redetected(each.strip, chance)) for each in page.segments]
-    traces, ribbon = traces_of(page._replace(segments=segments), columns)
-    marks = np.full(len(ribbon.owners), UNTOUCHED)
+    page, matrix = uploaded(page._replace(segments=forger.segments), rng)
+    segments = [each._replace(strip=redetected(each.strip, rng)) for each in page.segments]
+    detector_input, line_strip = detector_input_of(page._replace(segments=segments), columns)
+    marks = np.full(len(line_strip.owners), UNTOUCHED)
     for strip in (part for each in made for part in (each.strip, each.source) if part):
-        marks[_within(ribbon, transformed(strip, matrix), 0.7, 1.15)] = UNCLEAR
+        marks[_within(line_strip, transformed(strip, matrix), 0.7, 1.15)] = UNCLEAR
     for number, each in enumerate(made):
-        marks[_within(ribbon, transformed(each.strip, matrix), 0.1, 0.45)] = number
+        marks[_within(line_strip, transformed(each.strip, matrix), 0.1, 0.45)] = number
     changes = [Change(segments[each.segment].field, each.old, each.new) for each in made]
-    return Exercise(traces, marks, [each.way for each in made], changes)
+    return PracticeSample(detector_input, marks, [each.way for each in made], changes)
 
 
-def _within(ribbon: Ribbon, strip: Strip, margin: float, reach: float) -> np.ndarray:
-    offsets = (ribbon.centres - complex(strip.x, strip.y)) * np.exp(-1j * strip.angle)
-    beside = np.abs(offsets.real) < strip.width / 2 + margin * ribbon.usual_height
+def _within(line_strip: LineStrip, strip: Strip, margin: float, reach: float) -> np.ndarray:
+    offsets = (line_strip.centres - complex(strip.x, strip.y)) * np.exp(-1j * strip.angle)
+    beside = np.abs(offsets.real) < strip.width / 2 + margin * line_strip.usual_height
     return np.asarray(beside & (np.abs(offsets.imag) < reach * strip.height))

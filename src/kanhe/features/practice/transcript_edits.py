@@ -14,18 +14,18 @@ _CAREFUL_SHARE = 0.3  # Of forgers, who keep checksums, dates and wording in ord
 _GARBLED_SHARE = 0.15
 
 
-def changed(transcript: Transcript, changes: Iterable[Change], chance: Generator) -> Transcript:
+def changed(transcript: Transcript, changes: Iterable[Change], rng: Generator) -> Transcript:
     fields = dict(transcript.document.fields)
     for name, old, new in changes:
-        if name not in fields or chance.random() < _CAREFUL_SHARE:
+        if name not in fields or rng.random() < _CAREFUL_SHARE:
             continue
         field = fields.pop(name)
-        if chance.random() > _GARBLED_SHARE:
-            fields[name] = replace(field, value=_changed_value(field, old, new, chance))
+        if rng.random() > _GARBLED_SHARE:
+            fields[name] = replace(field, value=_changed_value(field, old, new, rng))
     return replace(transcript, document=replace(transcript.document, fields=fields))
 
 
-def _changed_value(field: Field, old: str, new: str, chance: Generator) -> str:
+def _changed_value(field: Field, old: str, new: str, rng: Generator) -> str:
     try:
         date = field.date
     except ValueError:
@@ -33,4 +33,4 @@ def _changed_value(field: Field, old: str, new: str, chance: Generator) -> str:
         return field.value.replace(old, (new + old)[: len(old)], 1)
     if not 1900 < date.year < 2200:
         return field.value
-    return (date + datetime.timedelta(int(chance.integers(-2000, 6000)))).isoformat()
+    return (date + datetime.timedelta(int(rng.integers(-2000, 6000)))).isoformat()

@@ -8,11 +8,11 @@ import cv2
 import numpy as np
 
 from kanhe.documents.geometry import Pixels
-from kanhe.features.visual.glyph_consistency import NUDGES, TALL, WIDE, WINDOW, Likenesses
-from kanhe.features.visual.line_strip import Ribbon, sampled
+from kanhe.features.visual.glyph_consistency import SHIFTS, TALL, WIDE, WINDOW, GlyphSimilarities
+from kanhe.features.visual.line_strip import LineStrip, sampled
 
-TWIN_FEATURES = 25
-_CANDIDATES, _LEAST_LIKENESS = 3, 0.78
+COPY_MOVE_FEATURES = 25
+_CANDIDATES, _LEAST_SIMILARITY = 3, 0.78
 # Saving a file again disturbs the fine detail of a copy, and leaves the coarse nearly as it was.
 _WAVES = np.kron(*(cv2.dct(np.eye(side, dtype="f4"), flags=cv2.DCT_ROWS) for side in (TALL, WIDE)))
 _FINENESS = np.hypot(np.arange(TALL)[:, None] / TALL, np.arange(WIDE) / WIDE).ravel()
@@ -20,17 +20,19 @@ _IN_BAND = np.digitize(_FINENESS, [0.01, 0.15, 0.27, 0.4, 0.6])[:, None] == np.a
 _BANDS = (_IN_BAND / _IN_BAND.sum(0)).astype(np.float32)
 
 
-def twin_features(light: Pixels, found: Likenesses, ribbon: Ribbon) -> np.ndarray:
+def copy_move_features(
+    light: Pixels, found: GlyphSimilarities, line_strip: LineStrip
+) -> np.ndarray:
     """A row for each column."""
-    features = np.zeros((len(ribbon.owners), TWIN_FEATURES), np.float32)
+    features = np.zeros((len(line_strip.owners), COPY_MOVE_FEATURES), np.float32)
     if len(found.columns) < 2:
         return features
-    columns, places, steps = found.columns, found.places, ribbon.steps[found.columns]
-    first, second, nudges = _likest(found)
+    columns, places, steps = found.columns, found.places, line_strip.steps[found.columns]
+    first, second, pre_shifts = _most_similar(found)
     if not len(first):
         return features
     windows = (places[first, None] + steps[first, None] * WINDOW.ravel()).astype(np.complex64)
-    shifts = places[second] + nudges * steps[second] - places[first]
+    shifts = places[second] + pre_shifts * steps[second] - places[first]
     ours, left_over, shifts = _aligned(light, windows.round(), shifts, steps[first])
     spread = np.log(ours.std(1) + 2)
     bands = np.log(np.square(left_over @ _WAVES) @ _BANDS + 0.1) / 2
@@ -55,27 +57,29 @@ def twin_features(light: Pixels, found: Likenesses, ribbon: Ribbon) -> np.ndarra
             bands[best] - 2,
             relative - np.median(relative[likely], 0),
             spread[best] - 3,
-            *_paper_likeness(ours[best], left_over[best]),
+            *_paper_similarity(ours[best], left_over[best]),
             *(np.log(np.abs(each - each.round()) + 0.02) + 2 for each in (shift.real, shift.imag)),
             np.abs(shift.imag) < 0.15,
-            ribbon.owners[own] == ribbon.owners[columns[second[best]]],
+            line_strip.owners[own] == line_strip.owners[columns[second[best]]],
             np.log(together.sum(1)),
             np.full(len(best), np.median(residual[likely]) + 1),
         ]
     )
-    likest_last = np.argsort(-residual)
-    features[own[likest_last]] = rows[likest_last]
+    most_similar_last = np.argsort(-residual)
+    features[own[most_similar_last]] = rows[most_similar_last]
     return features
 
 
-def _likest(found: Likenesses) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _most_similar(found: GlyphSimilarities) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Pairs of characters, and how far to nudge the second."""
-    likeness, count = found.best, min(_CANDIDATES, len(found.best) - 1)
-    second = np.argpartition(-likeness, count, 1)[:, :count].ravel()
-    first = np.repeat(np.arange(len(likeness)), count)
-    alike = likeness[first, second] > np.maximum(_LEAST_LIKENESS, likeness.max(1)[first] - 0.06)
+    similarity, count = found.best, min(_CANDIDATES, len(found.best) - 1)
+    second = np.argpartition(-similarity, count, 1)[:, :count].ravel()
+    first = np.repeat(np.arange(len(similarity)), count)
+    alike = similarity[first, second] > np.maximum(
+        _LEAST_SIMILARITY, similarity.max(1)[first] - 0.06
+    )
     first, second = first[alike], second[alike]
-    return first, second, NUDGES[found.by_nudge[:, first, second].argmax(0)]
+    return first, second, SHIFTS[found.by_shift[:, first, second].argmax(0)]
 
 
 def _aligned(
@@ -101,7 +105,7 @@ def _aligned(
     return ours, error - move.real[:, None] * across - move.imag[:, None] * down, shifts
 
 
-def _paper_likeness(ours: np.ndarray, left_over: np.ndarray) -> list[np.ndarray]:
+def _paper_similarity(ours: np.ndarray, left_over: np.ndarray) -> list[np.ndarray]:
     """A printer repeats the strokes. Only a copy also repeats the paper around them."""
     paper = (ours > ours.mean(1, keepdims=True) + 0.2 * ours.std(1, keepdims=True)).astype("f4")
     share = paper / (paper.sum(1, keepdims=True) + 1e-6)

@@ -12,7 +12,7 @@ _GRID = 16  # JPEG's largest block. A crop along it keeps the traces of compress
 _TALLEST_PRINT = 48
 
 
-class CloseUp(NamedTuple):
+class Crop(NamedTuple):
     pixels: Pixels
     segments: list[Segment]
 

@@ -5,11 +5,11 @@ import msgspec
 import numpy as np
 
 from kanhe.documents.geometry import Pixels, grey
-from kanhe.features.visual.copy_move import twin_features
-from kanhe.features.visual.crop import CloseUp
-from kanhe.features.visual.glyph_consistency import likenesses, sibling_features
-from kanhe.features.visual.jpeg_ghosts import ghosts
-from kanhe.features.visual.line_strip import COLUMN, Ribbon, sampled
+from kanhe.features.visual.copy_move import copy_move_features
+from kanhe.features.visual.crop import Crop
+from kanhe.features.visual.glyph_consistency import glyph_consistency_features, glyph_similarities
+from kanhe.features.visual.jpeg_ghosts import jpeg_ghosts
+from kanhe.features.visual.line_strip import COLUMN, LineStrip, sampled
 from kanhe.features.visual.segments import Role, Segment
 from kanhe.features.visual.texture import texture_features
 
@@ -25,7 +25,7 @@ _PAPER = 215  # The level that paper is brought to.
 _LEVELS = np.arange(256)
 
 
-class Traces(msgspec.Struct, frozen=True):
+class DetectorInput(msgspec.Struct, frozen=True):
     pixels: np.ndarray
     """Height x width x `CHANNELS`."""
     columns: np.ndarray
@@ -33,14 +33,16 @@ class Traces(msgspec.Struct, frozen=True):
     """For each column, the number of its segment in the ribbon."""
 
 
-def traces_of(view: CloseUp, most_columns: int = MOST_COLUMNS) -> tuple[Traces, Ribbon]:
+def detector_input_of(
+    view: Crop, most_columns: int = MOST_COLUMNS
+) -> tuple[DetectorInput, LineStrip]:
     """The ribbon is in the coordinates of `view`, which must have a segment."""
-    small, ribbon = view.reduced(), Ribbon(view.segments, most_columns)
+    small, line_strip = view.reduced(), LineStrip(view.segments, most_columns)
     light = grey(view.pixels)
-    ghost, ghost_clarity = ghosts(light, ribbon.places[1::2, 1::2])
-    near = ribbon
+    ghost, ghost_clarity = jpeg_ghosts(light, line_strip.places[1::2, 1::2])
+    near = line_strip
     if small is not view:
-        light, near = grey(small.pixels), ribbon.scaled(light.shape[0] // len(small.pixels))
+        light, near = grey(small.pixels), line_strip.scaled(light.shape[0] // len(small.pixels))
     colour = cv2.divide(near.sample(small.pixels), _paper(small.pixels, near), scale=_PAPER)
     level = grey(colour.astype(np.uint8, copy=False))
     contrast = _contrast(level)
@@ -58,30 +60,30 @@ def traces_of(view: CloseUp, most_columns: int = MOST_COLUMNS) -> tuple[Traces, 
         cv2.LUT(grain, _table(46 * np.log1p(_LEVELS))),
         cv2.resize(_table(96 + 200 * ghost), level.shape[::-1], interpolation=cv2.INTER_NEAREST),
     ]
-    segments = [view.segments[index] for index in ribbon.kept]
+    segments = [view.segments[index] for index in line_strip.kept]
     page = [np.log(near.usual_height / 28), np.log(contrast / 128), 2 * ghost_clarity - 1]
-    widths = np.array([each.strip.width for each in segments])[ribbon.owners]
+    widths = np.array([each.strip.width for each in segments])[line_strip.owners]
     shares, found = (
-        0.5 + ribbon.offsets * COLUMN * np.abs(ribbon.steps) / widths,
-        likenesses(ink, near),
+        0.5 + line_strip.offsets * COLUMN * np.abs(line_strip.steps) / widths,
+        glyph_similarities(ink, near),
     )
     columns = [
-        _context(segments, ribbon, shares),
-        np.tile(page, (len(ribbon.owners), 1)),
-        texture_features(ink, channels, ribbon.owners),
-        sibling_features(found, segments, ribbon.owners, shares),
-        twin_features(light, found, near),
+        _context(segments, line_strip, shares),
+        np.tile(page, (len(line_strip.owners), 1)),
+        texture_features(ink, channels, line_strip.owners),
+        glyph_consistency_features(found, segments, line_strip.owners, shares),
+        copy_move_features(light, found, near),
     ]
     table = np.concatenate(columns, 1, dtype=np.float32)
-    return Traces(cv2.merge(channels), table, ribbon.owners.astype(np.int32)), ribbon
+    return DetectorInput(cv2.merge(channels), table, line_strip.owners.astype(np.int32)), line_strip
 
 
-def _paper(pixels: Pixels, ribbon: Ribbon) -> np.ndarray:
+def _paper(pixels: Pixels, line_strip: LineStrip) -> np.ndarray:
     """The colour of the paper over a wide area, against which a painted patch stands out."""
-    step = max(2, round(ribbon.usual_height / 3))
+    step = max(2, round(line_strip.usual_height / 3))
     paper = cv2.blur(cv2.medianBlur(np.ascontiguousarray(pixels[::step, ::step]), 11), (3, 3))
-    coarse = sampled(np.maximum(paper, 8), ribbon.places[2::4, 2::4] / step)
-    return cv2.resize(coarse, ribbon.places.shape[::-1])
+    coarse = sampled(np.maximum(paper, 8), line_strip.places[2::4, 2::4] / step)
+    return cv2.resize(coarse, line_strip.places.shape[::-1])
 
 
 def _contrast(level: Pixels) -> float:
@@ -89,17 +91,17 @@ def _contrast(level: Pixels) -> float:
     return max(20.0, _PAPER - float(np.percentile(darkest, 30)))
 
 
-def _context(segments: list[Segment], ribbon: Ribbon, share: np.ndarray) -> np.ndarray:
+def _context(segments: list[Segment], line_strip: LineStrip, share: np.ndarray) -> np.ndarray:
     """What each column is part of, and where in it the column stands."""
-    owners = ribbon.owners
+    owners = line_strip.owners
     facts = [(each.role, each.strip.width, each.strip.height, *each.value) for each in segments]
     role, width, height, start, end = np.array(facts)[owners].T
     label = ((share < start) & (start > 0)) | ((share > end) & (end < 1))
-    to_end = np.bincount(owners)[owners] / 2 - np.abs(ribbon.offsets)
+    to_end = np.bincount(owners)[owners] / 2 - np.abs(line_strip.offsets)
     return np.column_stack(
         [
             np.eye(len(Role))[np.where(label, Role.WORDS, role).astype(int)],
-            2 * np.clip(np.log(height / ribbon.usual_height), -1, 1),
+            2 * np.clip(np.log(height / line_strip.usual_height), -1, 1),
             np.log(width / height) / 2 - 1,
             np.exp(-to_end / 2),
             np.clip(share, 0, 1) - 0.5,

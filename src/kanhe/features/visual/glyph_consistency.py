@@ -9,49 +9,49 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from kanhe.features.visual.line_strip import COLUMN, HEIGHT, Ribbon, sampled
+from kanhe.features.visual.line_strip import COLUMN, HEIGHT, LineStrip, sampled
 from kanhe.features.visual.segments import Role, Segment
 
-SIBLING_FEATURES = 11
+GLYPH_CONSISTENCY_FEATURES = 11
 TALL, WIDE = 24, 10
 WINDOW = (np.arange(WIDE) - (WIDE - 1) / 2) + 1j * (np.arange(TALL) - (TALL - 1) / 2)[:, None]
-NUDGES = np.array([0, -1.2, 1.2])
+SHIFTS = np.array([0, -1.2, 1.2])
 """A new neighbour shifts a character's centre of weight."""
 
 
-class Likenesses(NamedTuple):
+class GlyphSimilarities(NamedTuple):
     """Between the characters of a ribbon. A wide one may count as two."""
 
     columns: np.ndarray
     places: np.ndarray
     """On the page, as x + iy."""
-    by_nudge: np.ndarray
+    by_shift: np.ndarray
     best: np.ndarray
     """Correlations, under the best nudge. A character has 0 with itself, in any segment."""
 
 
-def likenesses(ink: np.ndarray, ribbon: Ribbon) -> Likenesses:
+def glyph_similarities(ink: np.ndarray, line_strip: LineStrip) -> GlyphSimilarities:
     """`ink` is the ribbon's darkness, with 1 for the page's usual ink."""
     anchors = _anchors(ink)
     columns = (anchors.real // COLUMN).astype(int)
-    steps = ribbon.steps[columns]
+    steps = line_strip.steps[columns]
     within = anchors - (columns * COLUMN + (COLUMN - 1) / 2 + 1j * (HEIGHT - 1) / 2)
-    places = ribbon.centres[columns] + within * steps
+    places = line_strip.centres[columns] + within * steps
     if not len(anchors):
-        return Likenesses(columns, places, np.empty((len(NUDGES), 0, 0)), np.empty((0, 0)))
+        return GlyphSimilarities(columns, places, np.empty((len(SHIFTS), 0, 0)), np.empty((0, 0)))
     soft = cv2.GaussianBlur(ink, (3, 3), 0.8)
-    looks = [_unit(sampled(soft, anchors[:, None] + WINDOW[::2].ravel() + each)) for each in NUDGES]
-    by_nudge = np.stack([looks[0] @ each.T for each in looks])
+    looks = [_unit(sampled(soft, anchors[:, None] + WINDOW[::2].ravel() + each)) for each in SHIFTS]
+    by_shift = np.stack([looks[0] @ each.T for each in looks])
     spots = places.astype(np.complex64)
     apart = np.abs(spots[:, None] - spots) > 7 * np.abs(steps)
-    return Likenesses(columns, places, by_nudge, by_nudge.max(0) * apart)
+    return GlyphSimilarities(columns, places, by_shift, by_shift.max(0) * apart)
 
 
-def sibling_features(
-    found: Likenesses, segments: Sequence[Segment], owners: np.ndarray, shares: np.ndarray
+def glyph_consistency_features(
+    found: GlyphSimilarities, segments: Sequence[Segment], owners: np.ndarray, shares: np.ndarray
 ) -> np.ndarray:
     """A row for each column. `shares` says how far along its segment each column is."""
-    features = np.zeros((len(owners), SIBLING_FEATURES), np.float32)
+    features = np.zeros((len(owners), GLYPH_CONSISTENCY_FEATURES), np.float32)
     lines, along = owners[found.columns], shares[found.columns]
     codes = np.zeros(len(lines), np.int32)
     for number, segment in enumerate(segments):

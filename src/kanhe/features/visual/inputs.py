@@ -7,36 +7,38 @@ import numpy as np
 
 from kanhe.documents.geometry import Pixels, Strip
 from kanhe.documents.transcript import Transcript
-from kanhe.features.visual.crop import CloseUp
-from kanhe.features.visual.detector_input import Traces, traces_of
-from kanhe.features.visual.page_colour import look_of
+from kanhe.features.visual.crop import Crop
+from kanhe.features.visual.detector_input import DetectorInput, detector_input_of
+from kanhe.features.visual.page_colour import page_colour_of
 from kanhe.features.visual.segments import PICTURES, segments_of
 
 
-class Place(NamedTuple):
+class StripPlace(NamedTuple):
     """Where on the page a segment of the ribbon is."""
 
     strip: Strip
     picture: bool
 
 
-class Sight(msgspec.Struct, frozen=True):
-    look: np.ndarray
-    traces: Traces | None
+class VisualInputs(msgspec.Struct, frozen=True):
+    page_colour: np.ndarray
+    detector_input: DetectorInput | None
     """None if the page has no text."""
-    places: list[Place]
+    places: list[StripPlace]
     complete: bool = True
     """Whether all its segments fit in the ribbon."""
 
 
-def sight_of(pixels: Pixels, transcript: Transcript) -> Sight:
-    look, seal = look_of(pixels, transcript)
+def visual_inputs_of(pixels: Pixels, transcript: Transcript) -> VisualInputs:
+    page_colour, seal = page_colour_of(pixels, transcript)
     if not (segments := segments_of(transcript, seal)):
-        return Sight(look, None, [])
-    traces, ribbon = traces_of(CloseUp.of(pixels, segments))
+        return VisualInputs(page_colour, None, [])
+    detector_input, line_strip = detector_input_of(Crop.of(pixels, segments))
     places = [
-        Place(own.strip if picture else own.strip._replace(width=band.width), picture)
-        for own, band in zip((segments[each] for each in ribbon.kept), ribbon.strips, strict=True)
+        StripPlace(own.strip if picture else own.strip._replace(width=band.width), picture)
+        for own, band in zip(
+            (segments[each] for each in line_strip.kept), line_strip.strips, strict=True
+        )
         for picture in [own.role in PICTURES]
     ]
-    return Sight(look, traces, places, len(places) == len(segments))
+    return VisualInputs(page_colour, detector_input, places, len(places) == len(segments))

@@ -18,7 +18,7 @@ _COUNTED = ((_SIZES > _STEPS / 2) & (_SIZES < _REACH)).astype(np.float32)
 _FIT = (np.cos(2 * np.pi * _SIZES / _STEPS) * _COUNTED).astype(np.float32)
 
 
-def ghosts(light: Pixels, places: np.ndarray) -> tuple[np.ndarray, float]:
+def jpeg_ghosts(light: Pixels, places: np.ndarray) -> tuple[np.ndarray, float]:
     """At each of `places`, how far its block is off the page's steps; and how clear those are."""
     rows, columns = (side // 8 for side in light.shape)
     if not rows * columns:

@@ -17,7 +17,7 @@ _PRINT_HEIGHT = 34
 _MARGIN = 14  # An eraser reaches past the text.
 
 
-class Ribbon:
+class LineStrip:
     """Where on the page each of its pixels lies. Segments that do not fit are left out."""
 
     def __init__(self, segments: Sequence[Segment], most_columns: int) -> None:
@@ -52,7 +52,7 @@ class Ribbon:
     def sample(self, picture: np.ndarray, method: int = cv2.INTER_LINEAR) -> np.ndarray:
         return sampled(picture, self.places, method)
 
-    def scaled(self, divisor: int) -> "Ribbon":
+    def scaled(self, divisor: int) -> "LineStrip":
         """On a page that is smaller by `divisor`. Only `strips` stay as they are."""
         other, corner = copy.copy(self), (1 + 1j) * (divisor - 1) / 2
         other.usual_height, other.steps = self.usual_height / divisor, self.steps / divisor

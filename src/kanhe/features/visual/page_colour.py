@@ -6,18 +6,23 @@ import numpy as np
 from kanhe.documents.geometry import Box, Pixels, Strip, clipped, enclosing, resized, widened
 from kanhe.documents.transcript import Transcript
 
-LOOK_FEATURES = 8
+PAGE_COLOUR_FEATURES = 8
 
 
-def look_of(pixels: Pixels, transcript: Transcript) -> tuple[np.ndarray, Strip | None]:
+def page_colour_of(pixels: Pixels, transcript: Transcript) -> tuple[np.ndarray, Strip | None]:
     """The features, and where the seal is."""
     height, width = pixels.shape[:2]
     boxes = [line.strip.grown(1, 1).box for line in transcript.lines] or [(0, 0, width, height)]
     left, top, right, bottom = clipped(enclosing(boxes), width, height)
     seal, seal_colour = _seal(pixels, clipped(widened(enclosing(boxes), 0.25), width, height))
     paper = np.percentile(_thumbnail(pixels[top:bottom, left:right], 48, 48), 70, (0, 1))
-    look = [*(10 * _tint(paper)), paper.mean() / 128 - 1, *(2 * seal_colour), seal is not None]
-    return np.array(look, np.float32), seal
+    page_colour = [
+        *(10 * _tint(paper)),
+        paper.mean() / 128 - 1,
+        *(2 * seal_colour),
+        seal is not None,
+    ]
+    return np.array(page_colour, np.float32), seal
 
 
 def _seal(pixels: Pixels, area: Box) -> tuple[Strip | None, np.ndarray]:

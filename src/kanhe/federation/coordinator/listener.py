@@ -25,7 +25,7 @@ def usual_address(job: Job) -> str:
     return job.address if local else f"{'[::]' if ':' in host else '0.0.0.0'}:{port}"
 
 
-class Gate:
+class RosterListener:
     """Calls `admit(name, connection)` for each roster member that completes a handshake."""
 
     def __init__(

@@ -7,7 +7,7 @@ from typing import BinaryIO, NamedTuple, TypeVar
 
 from kanhe._base.errors import JobHalted
 from kanhe.federation.coordinator.spool import Spool
-from kanhe.federation.coordinator.storage import Archive
+from kanhe.federation.coordinator.storage import CoordinatorStorage
 from kanhe.protocol.job import Job
 from kanhe.protocol.messages import Contribution, Cosignature, MaskedSum
 
@@ -16,25 +16,27 @@ T = TypeVar("T")
 HEARTBEAT_SECONDS = 3.0
 
 
-class Arrival(NamedTuple):
+class ReceivedContribution(NamedTuple):
     contribution: Contribution
     payload: BinaryIO
 
 
-class Board:
+class RoundState:
     """Read or change it only under `with board.lock`, and call `changed` after a change."""
 
-    def __init__(self, job: Job, archive: Archive) -> None:
-        self.job, self.archive = job, archive
-        self.spool = Spool(archive.directory)
+    def __init__(self, job: Job, storage: CoordinatorStorage) -> None:
+        self.job, self.storage = job, storage
+        self.spool = Spool(storage.directory)
         self.lock = threading.Condition()
         self.instance: bytes | None = None
-        self.arrivals: dict[str, Arrival] = {}
+        self.arrivals: dict[str, ReceivedContribution] = {}
+        self.awaits_party_keys = False
+        """Whether the round cannot start until every party has connected and offered a key."""
         self.votes: dict[str, bytes] = {}
         self.masked_sum: tuple[MaskedSum, memoryview] | None = None
         self.cosignatures: dict[str, Cosignature] = {}
         self.connected: set[str] = set()
-        self.parting_words: dict[str, str] = {}
+        self.stop_reasons: dict[str, str] = {}
         self.checkpoints = dict.fromkeys(job.names, 0)
         self.enclave_trouble: str | None = None
         self.halted: str | None = None
@@ -64,10 +66,10 @@ class Board:
     def is_current(self, contribution: Contribution) -> bool:
         return (contribution.instance, contribution.round) == (
             self.instance,
-            self.archive.released + 1,
+            self.storage.released + 1,
         )
 
-    def arrive(self, arrival: Arrival) -> None:
+    def arrive(self, arrival: ReceivedContribution) -> None:
         contribution = arrival.contribution
         with self.lock:
             if self.is_current(contribution):
@@ -90,42 +92,42 @@ class Board:
             return None
         if not self.job.votes_needed:
             return self.job.names if len(self._heard_from()) == len(self.job.names) else None
-        if self.archive.proposal is None and self._may_go_on():
-            self.archive.propose(tuple(name for name in self.job.names if name in self.arrivals))
+        if self.storage.proposal is None and self._may_go_on():
+            self.storage.propose(tuple(name for name in self.job.names if name in self.arrivals))
             self.changed()
-        members = self.archive.proposal
+        members = self.storage.proposal
         voted = self.votes.keys() & self.arrivals.keys()
         return members if members and voted >= set(members) else None
 
-    def hold_up(self) -> str:
+    def waiting_for(self) -> str:
         """What the job is waiting for, in words."""
         with self.lock:
-            ledger = self.archive.ledger
+            ledger = self.storage.ledger
             if ledger.closed:
-                done = self.archive.departed if self.endorsed() else ledger.endorsements
+                done = self.storage.departed if self.endorsed() else ledger.endorsements
                 return f"the end of the job waits for {self._describe(self.job.names, done)}"
             if self.enclave_trouble:
                 return self.enclave_trouble
-            awaited = self._describe(self.archive.proposal or self.job.names, self._heard_from())
-            return f"round {self.archive.released + 1} waits for {awaited or 'its keys or its sum'}"
+            awaited = self._describe(self.storage.proposal or self.job.names, self._heard_from())
+            return f"round {self.storage.released + 1} waits for {awaited or 'its keys or its sum'}"
 
     def endorsed(self) -> bool:
-        ledger = self.archive.ledger
+        ledger = self.storage.ledger
         digests = {endorsement.model_digest for endorsement in ledger.endorsements.values()}
         return any(len(ledger.endorsers(each)) >= self.job.needed for each in digests)
 
     def _heard_from(self) -> Collection[str]:
         """Who has done what the round's present step needs."""
-        if self.job.protection == "masked" and self.instance is None:
+        if self.awaits_party_keys:
             return self.connected
         if self.masked_sum:
             return self.cosignatures
-        return self.votes if self.archive.proposal else self.arrivals
+        return self.votes if self.storage.proposal else self.arrivals
 
     def _may_go_on(self) -> bool:
         if len(self.arrivals) < self.job.needed:
             return False
-        receipts = self.archive.ledger.receipts
+        receipts = self.storage.ledger.receipts
         # A party that missed the last round, and is still away, is not waited for again.
         expected = self.connected.union(
             receipts[-1].receipt.contributors if receipts else self.job.names
@@ -135,8 +137,8 @@ class Board:
 
     def _describe(self, names: Iterable[str], done: Iterable[str]) -> str:
         def note(name: str) -> str:
-            if name in self.parting_words:
-                return f" (it stopped: {self.parting_words[name]})"
+            if name in self.stop_reasons:
+                return f" (it stopped: {self.stop_reasons[name]})"
             return "" if name in self.connected else " (not connected)"
 
         return ", ".join(name + note(name) for name in names if name not in done)[:10_000]

@@ -13,12 +13,13 @@ from kanhe._base.errors import Disconnected, JobHalted, KanheError, UsageError
 from kanhe._base.files import sole_use
 from kanhe._base.paths import private_directory
 from kanhe._base.progress import Progress, silent
+from kanhe.federation.coordinator.combiner import Combiner
 from kanhe.federation.coordinator.enclave_link import EnclaveLink
-from kanhe.federation.coordinator.listener import Gate
-from kanhe.federation.coordinator.masked_sum import Summing
-from kanhe.federation.coordinator.party_session import Attendant
-from kanhe.federation.coordinator.round_state import HEARTBEAT_SECONDS, Board
-from kanhe.federation.coordinator.storage import Archive
+from kanhe.federation.coordinator.listener import RosterListener
+from kanhe.federation.coordinator.masked_sum import MaskedSummer
+from kanhe.federation.coordinator.party_session import PartySession
+from kanhe.federation.coordinator.round_state import HEARTBEAT_SECONDS, RoundState
+from kanhe.federation.coordinator.storage import CoordinatorStorage
 from kanhe.federation.job.identity import Identity
 from kanhe.federation.job.jobfile import state_directory
 from kanhe.federation.job.ledger import Ledger, save_ledger
@@ -46,48 +47,53 @@ def run_coordinator(
     directory = private_directory(Path(state or state_directory(job, job.coordinator.name)))
     with sole_use(directory):
         monitor = Monitor(job, job.coordinator.name, directory, progress)
-        board = Board(job, Archive(job, directory))
-        masked = job.protection == "masked"
-        combiner = Summing(board) if masked else EnclaveLink(board, enclave, endorsements)
-        coordinator = _Coordinator(board, combiner, monitor)
-        with Gate(listener, RosterTls(identity, job.parties, server=True), coordinator.admit):
+        round_state = RoundState(job, CoordinatorStorage(job, directory))
+        combiner: Combiner = (
+            EnclaveLink(round_state, enclave, endorsements)
+            if job.has_enclave
+            else MaskedSummer(round_state)
+        )
+        coordinator = _Coordinator(round_state, combiner, monitor)
+        with RosterListener(
+            listener, RosterTls(identity, job.parties, server=True), coordinator.admit
+        ):
             return coordinator.run()
 
 
 class _Coordinator:
-    def __init__(self, board: Board, combiner: EnclaveLink | Summing, monitor: Monitor) -> None:
-        self._board, self._combiner, self._monitor = board, combiner, monitor
+    def __init__(self, round_state: RoundState, combiner: Combiner, monitor: Monitor) -> None:
+        self._round_state, self._combiner, self._monitor = round_state, combiner, monitor
         self._connections: dict[str, ssl.SSLSocket] = {}
 
     def run(self) -> Ledger:
-        board, archive = self._board, self._board.archive
-        self._monitor.started(archive.released, resumed=not archive.is_new)
+        round_state, storage = self._round_state, self._round_state.storage
+        self._monitor.started(storage.released, resumed=not storage.is_new)
         try:
-            while not archive.ledger.closed:
-                members, before = self._await(board.ready_members), archive.released
+            while not storage.ledger.closed:
+                members, before = self._await(round_state.ready_members), storage.released
                 with contextlib.suppress(Disconnected):
                     self._combiner.aggregate(members)
-                if archive.released > before:
-                    self._monitor.round_done(archive.released)
+                if storage.released > before:
+                    self._monitor.round_done(storage.released)
             self._combiner.close()
             self._finish()
         except KanheError as error:
-            board.halt(str(error))
+            round_state.halt(str(error))
             self._monitor.stopped(str(error))
-            self._let_parties_leave(board.job.timing.round_deadline)
+            self._let_parties_leave(round_state.job.timing.round_deadline)
             raise
         finally:
-            with board.lock:  # After Ctrl-C the parties see a crash, and wait for a restart.
+            with round_state.lock:  # After Ctrl-C the parties see a crash, and wait for a restart.
                 for connection in self._connections.values():
                     _cut(connection)
-                board.clear_round()
-            board.spool.close()
+                round_state.clear_round()
+            round_state.spool.close()
             self._combiner.close()
-        return archive.ledger
+        return storage.ledger
 
     def admit(self, name: str, connection: ssl.SSLSocket) -> None:
         """A party has one connection. A new one replaces one that the network has lost."""
-        with self._board.lock:
+        with self._round_state.lock:
             if earlier := self._connections.get(name):
                 _cut(earlier)
             self._connections[name] = connection
@@ -97,49 +103,53 @@ class _Coordinator:
 
     def _attend(self, name: str, connection: ssl.SSLSocket) -> None:
         try:
-            channel = Channel(connection, frame_limit(self._board.job))
-            Attendant(name, channel, self._board, self._combiner).run()
+            channel = Channel(connection, frame_limit(self._round_state.job))
+            PartySession(name, channel, self._round_state, self._combiner).run()
         finally:
-            with self._board.lock:
+            with self._round_state.lock:
                 connection.close()
                 if self._connections.get(name) is connection:
                     del self._connections[name]
                 self._count_connections()
 
     def _count_connections(self) -> None:
-        self._board.connected = set(self._connections)
+        self._round_state.connected = set(self._connections)
         CONNECTED.set(len(self._connections))
-        self._board.changed()
+        self._round_state.changed()
 
     def _finish(self) -> None:
-        board, archive = self._board, self._board.archive
-        self._await(board.endorsed)
+        round_state, storage = self._round_state, self._round_state.storage
+        self._await(round_state.endorsed)
         try:
-            self._await(lambda: archive.departed >= set(board.job.names))
+            self._await(lambda: storage.departed >= set(round_state.job.names))
         except JobHalted:
-            detail = f"finished, but {board.hold_up()}; run the same command to serve them"
+            detail = (
+                f"finished, but {round_state.waiting_for()}; run the same command to serve them"
+            )
         else:
             detail = "finished: every party has the model"
-            with board.lock:
-                archive.prune(archive.released)
-        with board.lock:
-            save_ledger(archive.ledger, archive.directory / "receipts.json")
+            with round_state.lock:
+                storage.prune(storage.released)
+        with round_state.lock:
+            save_ledger(storage.ledger, storage.directory / "receipts.json")
         self._let_parties_leave(1.0)
         self._monitor.finished(detail)
 
     def _await(self, ready: Callable[[], T | None]) -> T:
-        timing, began = self._board.job.timing, time.monotonic()
-        while not (result := self._board.wait(ready, min(0.5, timing.round_deadline / 4))):
+        timing, began = self._round_state.job.timing, time.monotonic()
+        while not (result := self._round_state.wait(ready, min(0.5, timing.round_deadline / 4))):
             waited = time.monotonic() - began
             if waited > timing.give_up_after:
-                raise JobHalted(f"after {timing.give_up_after:g} s, {self._board.hold_up()}")
+                raise JobHalted(
+                    f"after {timing.give_up_after:g} s, {self._round_state.waiting_for()}"
+                )
             if waited > HEARTBEAT_SECONDS:
-                self._monitor.waiting(self._board.hold_up())
+                self._monitor.waiting(self._round_state.waiting_for())
         return result
 
     def _let_parties_leave(self, seconds: float) -> None:
-        with self._board.lock:
-            self._board.lock.wait_for(lambda: not self._connections, seconds)
+        with self._round_state.lock:
+            self._round_state.lock.wait_for(lambda: not self._connections, seconds)
 
 
 def _cut(connection: ssl.SSLSocket) -> None:

@@ -31,7 +31,7 @@ class _State(msgspec.Struct, forbid_unknown_fields=True):
     departed: set[str] = set()
 
 
-class Archive:
+class CoordinatorStorage:
     """Callers hold the board's lock, except while a release file is being written or read."""
 
     def __init__(self, job: Job, directory: Path) -> None:

@@ -160,7 +160,7 @@ def _privacy(job: Job) -> str:
 
 def _defence(job: Job) -> str:
     rules = job.aggregation
-    if job.protection == "masked":
+    if not job.has_enclave:
         return "Nothing."
     if rules.tolerate:
         return f"The update withstands {rules.tolerate} poisoning parties ({rules.method})."

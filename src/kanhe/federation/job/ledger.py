@@ -34,7 +34,7 @@ class Ledger(msgspec.Struct, forbid_unknown_fields=True):
         """Raise unless `signed` is the next link of the chain, from those who may sign it."""
         receipt, number = signed.receipt, len(self.receipts) + 1
         what, statement = f"the receipt of round {number}", receipt_statement(job, receipt)
-        if job.protection == "masked":  # Every party's signature, in roster order.
+        if not job.has_enclave:  # Every party's signature, in roster order.
             last = len(job.parties) - 1
             for place, party in enumerate(job.parties):
                 signature = signed.signature[

@@ -8,7 +8,9 @@ from kanhe.protocol.job import Optimiser
 from kanhe.protocol.vectors import Vector
 
 
-def local_update(learner: Learner, settings: Optimiser, weights: Vector, number: int) -> Gradient:
+def run_local_steps(
+    learner: Learner, settings: Optimiser, weights: Vector, number: int
+) -> Gradient:
     """The true gradient for one local step; for more, the whole way that they moved."""
     steps = range((number - 1) * settings.local_steps, number * settings.local_steps)
     if len(steps) == 1:

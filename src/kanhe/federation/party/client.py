@@ -18,12 +18,12 @@ from kanhe.federation.job.jobfile import state_directory
 from kanhe.federation.job.ledger import ledger_path
 from kanhe.federation.learner import Learner, Outcome
 from kanhe.federation.monitor import RECONNECTS, Monitor
-from kanhe.federation.party.connection import SILENCE_SECONDS, Dialer
-from kanhe.federation.party.enclave_client import EnclaveGuard
+from kanhe.federation.party.connection import SILENCE_SECONDS, Connector
+from kanhe.federation.party.enclave_client import EnclaveClient
 from kanhe.federation.party.journal import Journal
-from kanhe.federation.party.local_update import Offer
-from kanhe.federation.party.masked_client import MaskGuard
-from kanhe.federation.party.protection import Conversation, Guard, Opened
+from kanhe.federation.party.local_update import LocalUpdate
+from kanhe.federation.party.masked_client import MaskedClient
+from kanhe.federation.party.protection import CoordinatorChannel, Protection, RoundResult
 from kanhe.federation.party.replica import Replica
 from kanhe.protocol import messages, receipts
 from kanhe.protocol.job import Job
@@ -52,11 +52,11 @@ def run_party(
     check_product(job.protection, job.hardware)
     prepare_output(out := Path(out), for_model=True)
     directory = private_directory(Path(state or state_directory(job, name)))
-    dialer = Dialer(job, identity, address or job.address, proxy)
+    connector = Connector(job, identity, address or job.address, proxy)
     with sole_use(directory):
         monitor = Monitor(job, name, directory, progress)
         try:
-            return _Party(job, name, identity, learner, directory, dialer, monitor).run(out)
+            return _Party(job, name, identity, learner, directory, connector, monitor).run(out)
         except KanheError as error:
             monitor.stopped(str(error))
             raise
@@ -77,20 +77,20 @@ class _Party:
         identity: Identity,
         learner: Learner,
         directory: Path,
-        dialer: Dialer,
+        connector: Connector,
         monitor: Monitor,
     ) -> None:
         self._job, self._name, self._keys, self._learner = job, name, identity.keys, learner
-        self._dialer, self._monitor = dialer, monitor
+        self._connector, self._monitor = connector, monitor
         self._replica = Replica(job, learner, directory)
         self._journal = Journal(directory)
-        self._guard: Guard = (
-            MaskGuard(job, name, identity.keys)
-            if job.protection == "masked"
-            else EnclaveGuard(job, identity.keys, self._journal)
+        self._protection: Protection = (
+            EnclaveClient(job, identity.keys, self._journal)
+            if job.has_enclave
+            else MaskedClient(job, name, identity.keys)
         )
         self._established = False
-        self._offer: Offer | None = None
+        self._local_update: LocalUpdate | None = None
         self._released = 0
 
     def run(self, out: Path) -> Outcome:
@@ -109,7 +109,7 @@ class _Party:
 
     def _persist(
         self,
-        work: Callable[[Conversation], None],
+        work: Callable[[CoordinatorChannel], None],
         patience: float,
         silence: float = SILENCE_SECONDS,
     ) -> None:
@@ -117,11 +117,11 @@ class _Party:
         lost, pause = None, 0.05
         while True:
             try:
-                with self._connection(silence) as conversation:
+                with self._connection(silence) as coordinator:
                     lost, pause = None, 0.05
-                    return work(conversation)
+                    return work(coordinator)
             except Disconnected as error:
-                reason = f"cannot reach the coordinator at {self._dialer.address}: {error}"
+                reason = f"cannot reach the coordinator at {self._connector.address}: {error}"
                 lost = lost or time.monotonic()
                 if time.monotonic() - lost > patience:
                     raise JobHalted(f"gave up after {patience:g} s: {reason}") from None
@@ -130,16 +130,16 @@ class _Party:
                 pause = min(pause * 1.5, 5.0)
 
     @contextlib.contextmanager
-    def _connection(self, silence: float) -> Iterator[Conversation]:
-        channel = self._dialer.dial(silence)
+    def _connection(self, silence: float) -> Iterator[CoordinatorChannel]:
+        channel = self._connector.open(silence)
         with channel.socket:
-            conversation = Conversation(channel, self._monitor.waiting)
+            coordinator = CoordinatorChannel(channel, self._monitor.waiting)
             try:
-                conversation.send(messages.Hello(messages.PROTOCOL_VERSION, self._job.hash))
-                self._released = conversation.receive(messages.Welcome).released
+                coordinator.send(messages.Hello(messages.PROTOCOL_VERSION, self._job.hash))
+                self._released = coordinator.receive(messages.Welcome).released
                 RECONNECTS.labels(self._job.coordinator.name).inc()
-                conversation.send(messages.Checkpointed(self._replica.checkpointed))
-                yield conversation
+                coordinator.send(messages.Checkpointed(self._replica.checkpointed))
+                yield coordinator
             except (Disconnected, JobHalted):
                 raise
             except Exception as error:
@@ -149,63 +149,67 @@ class _Party:
                     channel.send(messages.Refusal(reason))
                 raise
 
-    def _train_and_endorse(self, conversation: Conversation) -> None:
+    def _train_and_endorse(self, coordinator: CoordinatorChannel) -> None:
         replica, self._established = self._replica, False
         while not replica.ledger.closed:
-            number = replica.course.round
-            release = self._take_round(number, conversation)
-            self._offer, self._released = None, release.released
+            number = replica.trainer.round
+            release = self._take_round(number, coordinator)
+            self._local_update, self._released = None, release.released
             if self._name in release.signed.receipt.refused:
                 self._monitor.waiting(f"the enclave refused this party's part in round {number}")
             self._monitor.round_done(number)
             if number % CHECKPOINT_ROUNDS == 0:
                 replica.checkpoint()
-                conversation.send(messages.Checkpointed(number))
-        self._endorse(conversation)
+                coordinator.send(messages.Checkpointed(number))
+        self._endorse(coordinator)
 
-    def _take_round(self, number: int, conversation: Conversation) -> messages.Release:
+    def _take_round(self, number: int, coordinator: CoordinatorChannel) -> messages.Release:
         if number <= self._released:
-            conversation.send(messages.Fetch(number))
-            release, opened = conversation.receive(messages.Release), None
+            coordinator.send(messages.Fetch(number))
+            release, opened = coordinator.receive(messages.Release), None
         else:
-            release, opened = self._contribute(conversation)
+            release, opened = self._contribute(coordinator)
         state = self._replica.state
         self._replica.apply(
-            release, lambda: opened or self._guard.open(release, state, conversation)
+            release, lambda: opened or self._protection.open(release, state, coordinator)
         )
         return release
 
-    def _contribute(self, conversation: Conversation) -> tuple[messages.Release, Opened | None]:
-        guard = self._guard
+    def _contribute(
+        self, coordinator: CoordinatorChannel
+    ) -> tuple[messages.Release, RoundResult | None]:
+        protection = self._protection
         while True:
             if not self._established:
-                guard.establish(conversation)
-            offer = self._offer = self._offer or self._prepare()
-            conversation.send(*guard.seal(offer))
-            answers, opened = (guard.question, messages.Release, messages.KeysChanged), None
-            while isinstance(answer := conversation.receive(*answers), guard.question):
-                opened = guard.answer(answer, offer, conversation)
+                protection.establish(coordinator)
+            local_update = self._local_update = self._local_update or self._prepare()
+            coordinator.send(*protection.seal(local_update))
+            answers, opened = (protection.question, messages.Release, messages.KeysChanged), None
+            while isinstance(answer := coordinator.receive(*answers), protection.question):
+                opened = protection.answer(answer, local_update, coordinator)
             self._established = isinstance(answer, messages.Release)
             if isinstance(answer, messages.Release):
                 return answer, opened
 
-    def _prepare(self) -> Offer:
+    def _prepare(self) -> LocalUpdate:
         replica = self._replica
-        number, parent = replica.course.round, replica.ledger.head
-        vector, tally = replica.course.report(seed := self._journal.seed_for(number))
-        offer = Offer(self._name, number, parent, replica.state, to_wire(self._job, vector), tally)
-        self._journal.promise(offer, seed)
-        return offer
+        number, parent = replica.trainer.round, replica.ledger.head
+        vector, tally = replica.trainer.report(seed := self._journal.seed_for(number))
+        local_update = LocalUpdate(
+            self._name, number, parent, replica.state, to_wire(self._job, vector), tally
+        )
+        self._journal.record(local_update, seed)
+        return local_update
 
-    def _endorse(self, conversation: Conversation) -> None:
+    def _endorse(self, coordinator: CoordinatorChannel) -> None:
         job, ledger = self._job, self._replica.ledger
         model_digest = hashlib.sha256(self._learner.export(self._replica.outcome())).digest()
         statement = receipts.endorsement_statement(job, ledger.head, model_digest)
-        conversation.send(messages.Endorsement(model_digest, self._keys.sign(statement)))
-        ledger.endorsements = conversation.receive(messages.Endorsed).endorsements
+        coordinator.send(messages.Endorsement(model_digest, self._keys.sign(statement)))
+        ledger.endorsements = coordinator.receive(messages.Endorsed).endorsements
         ledger.check_endorsed(job, model_digest)
         self._replica.checkpoint()
 
-    def _say_goodbye(self, conversation: Conversation) -> None:
-        conversation.send(messages.Goodbye())
-        conversation.receive(messages.Goodbye)
+    def _say_goodbye(self, coordinator: CoordinatorChannel) -> None:
+        coordinator.send(messages.Goodbye())
+        coordinator.receive(messages.Goodbye)

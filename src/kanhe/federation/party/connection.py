@@ -16,7 +16,7 @@ from kanhe.protocol.transport import split_address
 SILENCE_SECONDS = 30.0  # A live coordinator speaks every few seconds.
 
 
-class Dialer:
+class Connector:
     def __init__(self, job: Job, identity: Identity, address: str, proxy: str | None) -> None:
         self.address = address
         self._target = split_address(address)
@@ -24,7 +24,7 @@ class Dialer:
         self._tls = RosterTls(identity, [job.coordinator], server=False)
         self._proxy = _Proxy(proxy) if proxy else None
 
-    def dial(self, seconds: float = SILENCE_SECONDS) -> Channel:
+    def open(self, seconds: float = SILENCE_SECONDS) -> Channel:
         try:
             if self._proxy:
                 plain = self._proxy.tunnel(*self._target, seconds)

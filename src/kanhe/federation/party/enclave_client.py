@@ -9,8 +9,8 @@ import msgspec
 from kanhe._base.errors import ProtocolError
 from kanhe.attestation.verification import verify_enclave
 from kanhe.federation.party.journal import Journal
-from kanhe.federation.party.local_update import Offer
-from kanhe.federation.party.protection import Conversation, Opened
+from kanhe.federation.party.local_update import LocalUpdate
+from kanhe.federation.party.protection import CoordinatorChannel, RoundResult
 from kanhe.protocol import messages, receipts, sealing
 from kanhe.protocol.job import Job
 from kanhe.protocol.keys import PrivateKeys
@@ -19,16 +19,16 @@ from kanhe.protocol.vectors import wire_buffer
 _log = logging.getLogger(__name__)
 
 
-class EnclaveGuard:
+class EnclaveClient:
     question: type[messages.Message] = messages.Proposal
 
     def __init__(self, job: Job, keys: PrivateKeys, journal: Journal) -> None:
         self._job, self._keys, self._journal = job, keys, journal
         self._incoming = wire_buffer(job)
 
-    def establish(self, conversation: Conversation) -> None:
-        conversation.send(messages.Challenge(nonce := secrets.token_bytes(32)))
-        attestation = conversation.receive(messages.Attestation)
+    def establish(self, coordinator: CoordinatorChannel) -> None:
+        coordinator.send(messages.Challenge(nonce := secrets.token_bytes(32)))
+        attestation = coordinator.receive(messages.Attestation)
         claims = verify_enclave(self._job, attestation, nonce)
         self._enclave = attestation.keys
         notes = [
@@ -37,16 +37,22 @@ class EnclaveGuard:
         ]
         _log.info("attested the enclave %s", "; ".join([claims.measurement[:16], *notes]))
 
-    def seal(self, offer: Offer) -> tuple[messages.Contribution, Iterable[memoryview]]:
-        return offer.seal(self._job, self._keys, self._enclave)
+    def seal(self, local_update: LocalUpdate) -> tuple[messages.Contribution, Iterable[memoryview]]:
+        return local_update.seal(self._job, self._keys, self._enclave)
 
-    def answer(self, question: messages.Message, offer: Offer, conversation: Conversation) -> None:
+    def answer(
+        self, question: messages.Message, local_update: LocalUpdate, coordinator: CoordinatorChannel
+    ) -> None:
         assert isinstance(question, messages.Proposal)
         self._journal.vote(question.members)
-        statement = receipts.vote_statement(self._job, offer.round, offer.parent, question.members)
-        conversation.send(messages.Vote(self._keys.sign(statement)))
+        statement = receipts.vote_statement(
+            self._job, local_update.round, local_update.parent, question.members
+        )
+        coordinator.send(messages.Vote(self._keys.sign(statement)))
 
-    def open(self, release: messages.Release, state: bytes, conversation: Conversation) -> Opened:
+    def open(
+        self, release: messages.Release, state: bytes, coordinator: CoordinatorChannel
+    ) -> RoundResult:
         signed = release.signed
         context = sealing.context(self._job.hash, signed.instance, signed.receipt.round, "", "down")
         plain = self._keys.unwrap(release.wrapped, context, "the update's key")
@@ -55,5 +61,5 @@ class EnclaveGuard:
         except (msgspec.DecodeError, UnicodeError):
             raise ProtocolError("the update's key is malformed") from None
         update = self._incoming[:0] if signed.receipt.closing else self._incoming
-        sealing.unseal(opened.key, context, conversation.read_into, update)
-        return Opened(update, opened.tally)
+        sealing.unseal(opened.key, context, coordinator.read_into, update)
+        return RoundResult(update, opened.tally)

@@ -10,11 +10,11 @@ from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 from kanhe._base.errors import KanheError, ProtocolError
 from kanhe._base.files import write_file
 from kanhe._base.formats import load_stored
-from kanhe.federation.party.local_update import Offer
+from kanhe.federation.party.local_update import LocalUpdate
 from kanhe.protocol.encoding import Digest, Record, digest
 
 
-class _Promise(Record, frozen=True):
+class _JournalEntry(Record, frozen=True):
     format: Literal[1]
     round: int
     parent: Digest
@@ -28,7 +28,7 @@ class Journal:
     def __init__(self, directory: Path) -> None:
         self._path = directory / "journal.json"
         exists = self._path.exists()
-        self._last = load_stored(self._path, _Promise, "the journal") if exists else None
+        self._last = load_stored(self._path, _JournalEntry, "the journal") if exists else None
 
     @property
     def is_new(self) -> bool:
@@ -39,20 +39,25 @@ class Journal:
         last = self._last
         return last.seed if last and last.round == number else secrets.token_bytes(32)
 
-    def promise(self, offer: Offer, seed: bytes) -> None:
+    def record(self, local_update: LocalUpdate, seed: bytes) -> None:
         """One contribution a round: the difference of two releases would expose a gradient."""
         last = self._last
-        if last is None or offer.round > last.round:
-            self._write(_Promise(1, offer.round, offer.parent, seed, _digest(seed, offer)))
-        elif (offer.round, offer.parent) != (last.round, last.parent):
+        if last is None or local_update.round > last.round:
+            self._write(
+                _JournalEntry(
+                    1, local_update.round, local_update.parent, seed, _digest(seed, local_update)
+                )
+            )
+        elif (local_update.round, local_update.parent) != (last.round, last.parent):
             raise ProtocolError(
-                f"the coordinator asks for round {offer.round} again, "
+                f"the coordinator asks for round {local_update.round} again, "
                 f"but this party has already contributed to round {last.round}"
             )
-        elif _digest(last.seed, offer) != last.contribution:
+        elif _digest(last.seed, local_update) != last.contribution:
             raise KanheError(
-                f"the gradient for round {offer.round} is not the one sent before the restart, and "
-                "sending both could expose it. Resume with the same data, on the same machine"
+                f"the gradient for round {local_update.round} is not the one sent before the "
+                "restart, and sending both could expose it. Resume with the same data, on the same "
+                "machine"
             )
 
     def vote(self, members: tuple[str, ...]) -> None:
@@ -64,14 +69,16 @@ class Journal:
         elif last.members != members:
             raise ProtocolError(f"the coordinator proposes other members for round {last.round}")
 
-    def _write(self, promise: _Promise) -> None:
-        write_file(self._path, msgspec.json.encode(promise))
-        self._last = promise
+    def _write(self, entry: _JournalEntry) -> None:
+        write_file(self._path, msgspec.json.encode(entry))
+        self._last = entry
 
 
-def _digest(seed: bytes, offer: Offer) -> bytes:
+def _digest(seed: bytes, local_update: LocalUpdate) -> bytes:
     """GMAC is several times as fast as SHA-256, and suffices while its key and tag stay here."""
     cipher, step = AESGCM(digest("promise key", seed)), 1 << 30
-    starts = range(0, len(offer.data), step)
-    tags = [cipher.encrypt(at.to_bytes(12), b"", offer.data[at : at + step]) for at in starts]
-    return digest("promise", tags, offer.tally)
+    starts = range(0, len(local_update.data), step)
+    tags = [
+        cipher.encrypt(at.to_bytes(12), b"", local_update.data[at : at + step]) for at in starts
+    ]
+    return digest("promise", tags, local_update.tally)

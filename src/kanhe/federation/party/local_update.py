@@ -12,7 +12,7 @@ from kanhe.protocol.messages import Contribution, Secrets
 from kanhe.protocol.receipts import Tally
 
 
-class Offer(NamedTuple):
+class LocalUpdate(NamedTuple):
     party: str
     round: int
     parent: bytes

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple, Protocol, TypeVar
 
 from kanhe._base.text import printable
-from kanhe.federation.party.local_update import Offer
+from kanhe.federation.party.local_update import LocalUpdate
 from kanhe.protocol import messages
 from kanhe.protocol.channel import Channel
 from kanhe.protocol.receipts import Tally
@@ -12,7 +12,7 @@ from kanhe.protocol.receipts import Tally
 M = TypeVar("M", bound=messages.Message)
 
 
-class Conversation:
+class CoordinatorChannel:
     """A party's connection to the coordinator, which says while it waits what it waits for."""
 
     def __init__(self, channel: Channel, waiting: Callable[[str], None]) -> None:
@@ -27,25 +27,27 @@ class Conversation:
         return message  # type: ignore[return-value]
 
 
-class Opened(NamedTuple):
+class RoundResult(NamedTuple):
     update: memoryview
     tally: Tally
 
 
-class Guard(Protocol):
+class Protection(Protocol):
     question: type[messages.Message]
     """What the coordinator may ask between a contribution and its release."""
 
-    def establish(self, conversation: Conversation) -> None:
+    def establish(self, coordinator: CoordinatorChannel) -> None:
         """Agree and check keys. Nothing is sealed before this."""
 
-    def seal(self, offer: Offer) -> tuple[messages.Contribution, Iterable[memoryview]]: ...
+    def seal(
+        self, local_update: LocalUpdate
+    ) -> tuple[messages.Contribution, Iterable[memoryview]]: ...
 
     def answer(
-        self, question: messages.Message, offer: Offer, conversation: Conversation
-    ) -> Opened | None:
+        self, question: messages.Message, local_update: LocalUpdate, coordinator: CoordinatorChannel
+    ) -> RoundResult | None:
         """Returns the round's sums, if answering needed them."""
 
     def open(
-        self, release: messages.Release, state: bytes, conversation: Conversation
-    ) -> Opened: ...
+        self, release: messages.Release, state: bytes, coordinator: CoordinatorChannel
+    ) -> RoundResult: ...

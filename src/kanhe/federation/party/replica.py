@@ -12,8 +12,8 @@ from kanhe._base.files import write_file
 from kanhe._base.formats import load_stored
 from kanhe.federation.job.ledger import Ledger
 from kanhe.federation.learner import Learner, Outcome
-from kanhe.federation.party.protection import Opened
-from kanhe.federation.party.trainer import Course
+from kanhe.federation.party.protection import RoundResult
+from kanhe.federation.party.trainer import Trainer
 from kanhe.protocol import receipts
 from kanhe.protocol.encoding import Digest, Record
 from kanhe.protocol.job import Job
@@ -35,18 +35,18 @@ class Replica:
     def __init__(self, job: Job, learner: Learner, directory: Path) -> None:
         self._job, self._path = job, directory / "checkpoint"
         self._closing: Tally | None = None
-        self.course = Course(job.plan, learner, job.needed)
+        self.trainer = Trainer(job.plan, learner, job.needed)
         self.ledger = Ledger(1, job.hash)
         self.state = receipts.first_state(job)
         if self._path.exists():
             self._restore()
         self.checkpointed = len(self.ledger.receipts)
 
-    def apply(self, release: Release, open_it: Callable[[], Opened]) -> None:
+    def apply(self, release: Release, open_it: Callable[[], RoundResult]) -> None:
         """Take the next round's update. Nothing changes unless every check passes."""
         job, receipt = self._job, release.signed.receipt
         self.ledger.check_next(job, release.signed, release.keys)
-        if receipt.closing != bool(self.course.stop_reason):
+        if receipt.closing != bool(self.trainer.stop_reason):
             raise ProtocolError(f"round {receipt.round} does not follow the job's stop rule")
         update, tally = open_it()
         # Anyone can wrap a key to this party. Only the signed commitment ties it to the round.
@@ -56,26 +56,26 @@ class Replica:
         if receipt.closing:
             self._closing = tally
         else:
-            self.course.advance(from_wire(job, update), tally)
+            self.trainer.advance(from_wire(job, update), tally)
         self.state = state
         self.ledger.append(release.signed, release.keys)
 
     def outcome(self) -> Outcome:
-        course = self.course
-        assert self._closing and course.stop_reason
+        trainer = self.trainer
+        assert self._closing and trainer.stop_reason
         return Outcome(
             self._job.plan,
-            course.weights,
-            course.history,
+            trainer.weights,
+            trainer.history,
             self._closing,
-            course.stop_reason,
+            trainer.stop_reason,
             self._job,
             self.ledger.head,
         )
 
     def checkpoint(self) -> None:
-        arrays = {name: array.data.cast("B") for name, array in self.course.arrays.items()}
-        saved = _Checkpoint(1, self.ledger, self.state, self.course.history, self._closing, arrays)
+        arrays = {name: array.data.cast("B") for name, array in self.trainer.arrays.items()}
+        saved = _Checkpoint(1, self.ledger, self.state, self.trainer.history, self._closing, arrays)
         write_file(self._path, msgspec.msgpack.encode(saved))
         self.checkpointed = len(self.ledger.receipts)
 
@@ -84,6 +84,6 @@ class Replica:
         if saved.ledger.job != self._job.hash:
             raise InputError(f"{self._path.parent} holds the state of another job")
         self.ledger, self.state, self._closing = saved.ledger, saved.state, saved.closing
-        self.course.history = saved.history
-        for name, array in self.course.arrays.items():
+        self.trainer.history = saved.history
+        for name, array in self.trainer.arrays.items():
             array[:] = np.frombuffer(saved.arrays[name], np.float32)

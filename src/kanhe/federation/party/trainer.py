@@ -8,7 +8,7 @@ from kanhe._base.errors import KanheError
 from kanhe._base.progress import Progress, silent
 from kanhe.federation.learner import Learner, Outcome, check_model
 from kanhe.federation.optimisers.adam import Adam
-from kanhe.federation.optimisers.local_steps import local_update
+from kanhe.federation.optimisers.local_steps import run_local_steps
 from kanhe.federation.optimisers.momentum import Momentum
 from kanhe.federation.optimisers.schedule import learning_rate, trained_part
 from kanhe.federation.privacy.accounting import check_budget
@@ -21,7 +21,7 @@ from kanhe.protocol.vectors import Vector, blocks
 _METHODS: dict[str, type[Adam | Momentum]] = {"adam": Adam, "sgd": Momentum}
 
 
-class Course:
+class Trainer:
     def __init__(self, plan: Plan, learner: Learner, quorum: int = 1) -> None:
         check_model(learner.model, plan.model)
         self._plan, self._learner = plan, learner
@@ -70,7 +70,7 @@ class Course:
             and not self._into_last_stage % self._plan.stop.validate_every
         ):
             validated = _weighted(*self._learner.validate(self.weights)[:2])
-        gradient = local_update(self._learner, self._plan.optimiser, self.weights, self.round)
+        gradient = run_local_steps(self._learner, self._plan.optimiser, self.weights, self.round)
         vector = np.ascontiguousarray(gradient.vector, np.float32)
         if vector.shape != self.weights.shape:
             raise KanheError(f"the gradient has shape {vector.shape}, not {self.weights.shape}")
@@ -99,15 +99,15 @@ class Course:
 
 
 def train_alone(plan: Plan, learner: Learner, progress: Progress = silent) -> Outcome:
-    course = Course(plan, learner)
-    while not (reason := course.stop_reason):
-        vector, tally = course.report(secrets.token_bytes(32))
+    trainer = Trainer(plan, learner)
+    while not (reason := trainer.stop_reason):
+        vector, tally = trainer.report(secrets.token_bytes(32))
         if not np.isfinite(vector).all():
-            raise KanheError(f"training diverged in round {course.round}; lower the learning rate")
-        course.advance(vector, tally)
-        progress("Training", len(course.history), plan.stop.max_rounds)
+            raise KanheError(f"training diverged in round {trainer.round}; lower the learning rate")
+        trainer.advance(vector, tally)
+        progress("Training", len(trainer.history), plan.stop.max_rounds)
     return Outcome(
-        plan, course.weights, course.history, course.report(secrets.token_bytes(32))[1], reason
+        plan, trainer.weights, trainer.history, trainer.report(secrets.token_bytes(32))[1], reason
     )
 
 

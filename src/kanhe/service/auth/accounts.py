@@ -9,11 +9,9 @@ import unicodedata
 from typing import Literal, NamedTuple
 
 import argon2
-import sqlalchemy as sql
-from sqlalchemy.exc import IntegrityError
 
 from kanhe._base.errors import KanheError, UsageError
-from kanhe.service.storage.schema import login_attempts, sessions, users
+from kanhe.service.storage.queries import accounts as stored
 from kanhe.service.storage.store import Store
 
 Role = Literal["reviewer", "admin"]
@@ -46,21 +44,21 @@ def check_name(name: str) -> str:
 
 
 def add_user(store: Store, name: str, role: Role, password: str) -> None:
-    try:
-        store.rows(
-            users.insert().values(name=check_name(name), role=role, password_hash=_hash(password))
-        )
-    except IntegrityError:
-        raise KanheError(f"there is already an account called {name}") from None
+    if not stored.add(store, check_name(name), role, _hash(password)):
+        raise KanheError(f"there is already an account called {name}")
     store.record("operator", "added an account", name, role)
 
 
 def set_password(store: Store, name: str, password: str) -> None:
-    _change(store, name, users.update().values(password_hash=_hash(password)), "set a password")
+    if not stored.set_password_hash(store, name, _hash(password)):
+        raise KanheError(f"there is no account called {name}")
+    store.record("operator", "set a password", name)
 
 
 def remove_user(store: Store, name: str) -> None:
-    _change(store, name, users.delete(), "removed an account")
+    if not stored.remove(store, name):
+        raise KanheError(f"there is no account called {name}")
+    store.record("operator", "removed an account", name)
 
 
 def log_in(store: Store, name: str, password: str, address: str) -> str | None:
@@ -69,17 +67,13 @@ def log_in(store: Store, name: str, password: str, address: str) -> str | None:
         store.keys.hash("login", each)
         for each in (f"{name}\0{address}", f"{name}\0", f"\0{address}")
     ]
-    a, now = login_attempts.c, time.time()
     # Counted before the password is tried, so that parallel guesses count too.
-    counted = store.rows(
-        login_attempts.insert().values([{"source": s, "at": now} for s in sources]).returning(a.id)
-    )
-    this = a.id.in_([row.id for row in counted])
+    attempts, now = stored.add_attempts(store, sources), time.time()
     for source, allowed in zip(sources, _ALLOWED, strict=True):
-        if store.count(login_attempts, a.source == source, a.at > now - THROTTLE_SECONDS) > allowed:
-            store.rows(login_attempts.delete().where(this))
+        if stored.count_attempts(store, source, now - THROTTLE_SECONDS) > allowed:
+            stored.remove_attempts(store, attempts)
             raise Throttled
-    user = store.row(users.select().where(users.c.name == name)) if _NAME.fullmatch(name) else None
+    user = stored.named(store, name) if _NAME.fullmatch(name) else None
     try:
         with _HASHING:
             _HASHER.verify(user.password_hash if user else _nobody(), _normal(password))
@@ -87,37 +81,24 @@ def log_in(store: Store, name: str, password: str, address: str) -> str | None:
         if user:  # An unknown name may be a password, typed in the wrong box.
             store.record(name, "failed to log in")
         return None
-    store.rows(login_attempts.delete().where(this | (a.source == sources[0])))
+    stored.remove_attempts(store, attempts, sources[0])
     token = secrets.token_urlsafe(32)
-    session = {"digest": store.keys.hash("session", token), "expires": now + SESSION_SECONDS}
-    store.rows(sessions.insert().values(user_name=name, **session))
+    stored.add_session(store, name, store.keys.hash("session", token), now + SESSION_SECONDS)
     store.record(name, "logged in")
     return token
 
 
 def user_of(store: Store, token: str) -> User | None:
-    live = (
-        sessions.c.digest == store.keys.hash("session", token),
-        sessions.c.expires > time.time(),
-    )
-    row = store.row(sql.select(users.c.name, users.c.role).join(sessions).where(*live))
+    row = stored.of_session(store, store.keys.hash("session", token))
     return None if row is None else User(row.name, row.role, store.keys.hash("csrf", token).hex())
 
 
 def log_out(store: Store, token: str) -> None:
-    store.rows(sessions.delete().where(sessions.c.digest == store.keys.hash("session", token)))
+    stored.remove_session(store, store.keys.hash("session", token))
 
 
 def forget_expired(store: Store) -> None:
-    store.rows(sessions.delete().where(sessions.c.expires < time.time()))
-    store.rows(login_attempts.delete().where(login_attempts.c.at < time.time() - THROTTLE_SECONDS))
-
-
-def _change(store: Store, name: str, change: sql.Update | sql.Delete, action: str) -> None:
-    if not store.rows(change.where(users.c.name == name).returning(users.c.name)):
-        raise KanheError(f"there is no account called {name}")
-    store.rows(sessions.delete().where(sessions.c.user_name == name))
-    store.record("operator", action, name)
+    stored.remove_expired(store, time.time() - THROTTLE_SECONDS)
 
 
 def _hash(password: str) -> str:

@@ -2,15 +2,12 @@
 
 import hashlib
 import secrets
-import time
 from collections.abc import Iterable
 from typing import Literal, NamedTuple, get_args
 
-from sqlalchemy.exc import IntegrityError
-
 from kanhe._base.errors import KanheError, UsageError
 from kanhe.service.auth.accounts import check_name
-from kanhe.service.storage.schema import api_keys
+from kanhe.service.storage.queries import api_keys as stored
 from kanhe.service.storage.store import Store
 
 Scope = Literal["assess", "read", "read_any", "erase", "metrics"]
@@ -30,23 +27,20 @@ def create(store: Store, name: str, scopes: Iterable[str]) -> str:
     if unknown := (wanted := set(scopes)) - set(get_args(Scope)):
         raise UsageError(f"{min(unknown)!r} is not a scope; use {', '.join(get_args(Scope))}")
     key = f"kanhe_{secrets.token_urlsafe(32)}"
-    new = {"name": check_name(name), "digest": _digest(key), "scopes": " ".join(sorted(wanted))}
-    try:
-        store.rows(api_keys.insert().values(created=time.time(), **new))
-    except IntegrityError:
-        raise KanheError(f"there is already a key called {name}") from None
-    store.record("operator", "created a key", name, " ".join(sorted(wanted)))
+    if not stored.add(store, check_name(name), _digest(key), listed := " ".join(sorted(wanted))):
+        raise KanheError(f"there is already a key called {name}")
+    store.record("operator", "created a key", name, listed)
     return key
 
 
 def revoke(store: Store, name: str) -> None:
-    if not store.rows(api_keys.delete().where(api_keys.c.name == name).returning(api_keys.c.name)):
+    if not stored.remove(store, name):
         raise KanheError(f"there is no key called {name}")
     store.record("operator", "revoked a key", name)
 
 
 def caller_of(store: Store, key: str) -> Caller | None:
-    row = store.row(api_keys.select().where(api_keys.c.digest == _digest(key)))
+    row = stored.with_digest(store, _digest(key))
     return None if row is None else Caller(row.name, frozenset(row.scopes.split()))
 
 

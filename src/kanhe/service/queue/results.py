@@ -1,96 +1,105 @@
 """Storing a case's assessment, with its reuse findings, and sending it on to review."""
 
+import hashlib
 import secrets
+from typing import get_args
 
 import msgspec
-import sqlalchemy as sql
 
+from kanhe.assessment.builder import AssessmentBuilder, in_file
+from kanhe.assessment.policy import Policy
 from kanhe.assessment.result import Assessment
-from kanhe.documents.checks.cross_document import Skipped
-from kanhe.service.queue import reuse_index, webhooks
-from kanhe.service.queue.scoring import Graded
+from kanhe.assessment.reuse import Fingerprint
+from kanhe.documents.findings import Language
+from kanhe.features.pipeline.extracted import ExtractedDocument, ExtractedSubmission
+from kanhe.service.queue.reuse_index import find_reuse
+from kanhe.service.queue.scoring import ScoredCase
+from kanhe.service.review.redaction import hidden_boxes
 from kanhe.service.storage.cases import StoredCase
-from kanhe.service.storage.database import lock
-from kanhe.service.storage.records import TO_REVIEW, Result
-from kanhe.service.storage.schema import cases, links
-from kanhe.service.storage.store import Store
+from kanhe.service.storage.queries import deliveries, reuse_marks, work_queue
+from kanhe.service.storage.records import TO_REVIEW, PagePlace, Result
+from kanhe.service.storage.store import Connection, Store, set_setting
+
+_LANGUAGES: tuple[Language, ...] = get_args(Language)
 
 
-class Finisher(msgspec.Struct, frozen=True):
-    store: Store
-    policy_digest: str
-    sample_share: float
-    notify: bool
+class ResultWriter:
+    def __init__(self, store: Store, policy: Policy, sample_share: float, *, notify: bool) -> None:
+        self._store, self._policy = store, policy
+        self._sample_share, self._notify = sample_share, notify
+        text = msgspec.json.encode(policy, order="sorted")
+        self._policy_digest = hashlib.sha256(text).hexdigest()
+        with store.locked() as connection:
+            set_setting(connection, f"policy {self._policy_digest}", text.decode())
 
-    def finish(self, stored: StoredCase, graded: Graded) -> None:
-        with self.store.database.begin() as connection:
-            # One at a time, or two copies that arrive together would each miss the other.
-            lock(connection)
-            self.store.newest_master(connection)  # Or no other case would open, to be compared.
-            linked = self._add_reuse(connection, stored, graded)
-            columns: dict[str, object] = {}
-            if shadow := graded.in_shadow():
-                digest = shadow.model and shadow.model.digest
-                columns = {
-                    "shadow_model": digest,
-                    "shadow_decision": shadow.decision,
-                    "shadow_risk": shadow.risk,
-                }
-            if self._save(connection, stored, graded.result(), columns) and stored.row.merchant:
-                reuse_index.add(connection, self.store, stored, graded.imprints)
-                for other, code in linked.items():
-                    connection.execute(
-                        links.insert().values(case_id=stored.id, other_id=other, code=code)
-                    )
+    def write(self, case: StoredCase, scored: ScoredCase) -> None:
+        (extracted, live, shadow), store, policy = scored, self._store, self._policy
+        fingerprints = [Fingerprint.of(each) for each in extracted.documents]
+        places = [_place(extracted, each) for each in extracted.documents]
+        # One at a time, or two copies that arrive together would each miss the other.
+        with store.locked() as connection:
+            store.newest_master(connection)  # With other keys, no earlier case could be compared.
+            reused, links = find_reuse(connection, store, case.row.merchant, fingerprints)
+            assessments = {
+                language: AssessmentBuilder(extracted, live, policy, language, reused).build()
+                for language in _LANGUAGES
+            }
+            in_shadow = (
+                shadow and AssessmentBuilder(extracted, shadow, policy, "en", reused).build()
+            )
+            saved = self._save(
+                connection, case, Result(assessments, places, fingerprints), in_shadow
+            )
+            if saved and case.row.merchant:
+                marks = (mark for each in fingerprints for mark in each.marks())
+                reuse_marks.add(connection, store, case, marks)
+                reuse_marks.link(connection, case, links)
 
-    def give_up(self, stored: StoredCase) -> None:
+    def write_failure(self, case: StoredCase) -> None:
         """A person must look, as the fault is not the merchant's."""
-        name, error = stored.request.submission or stored.token, "the service could not assess it"
+        name, error = case.request.submission or case.token, "the service could not assess it"
         failed = Assessment(name, "review", None, error, [], [], [], None)
-        with self.store.database.begin() as connection:
-            self._save(connection, stored, Result({"en": failed, "zh": failed}, [], []), {})
-
-    def _add_reuse(
-        self, connection: sql.Connection, stored: StoredCase, graded: Graded
-    ) -> dict[int, str]:
-        checks, linked = graded.case.checks, dict[int, str]()
-        if not stored.row.merchant:
-            checks.skipped.append(Skipped("reuse", "no merchant was given"))
-            return {}
-        for signs, imprint in zip(checks.by_document, graded.imprints, strict=True):
-            found = reuse_index.matches(connection, self.store, stored.row.merchant, imprint)
-            signs += [rule() for rule in reuse_index.STRONGEST_FIRST if rule in found.values()][:1]
-            linked = {other: rule.code for other, rule in found.items()} | linked
-        return linked
+        with self._store.locked() as connection:
+            self._save(connection, case, Result(dict.fromkeys(_LANGUAGES, failed), [], []), None)
 
     def _save(
-        self,
-        connection: sql.Connection,
-        stored: StoredCase,
-        result: Result,
-        more: dict[str, object],
+        self, connection: Connection, case: StoredCase, result: Result, shadow: Assessment | None
     ) -> bool:
-        """False if another worker was first, or the case has been erased."""
         assessment = result.assessments["en"]
         findings, decision = assessment.all_findings, assessment.decision
-        sampled = decision == "accept" and secrets.SystemRandom().random() < self.sample_share
+        sampled = decision == "accept" and secrets.SystemRandom().random() < self._sample_share
         tags = {each.code for each in findings} | {each.kind for each in assessment.documents}
-        # A high finding counts as an even chance, which also orders a queue with no model.
-        alarmed = any(each.severity == "high" for each in findings)
-        update = cases.update().where(cases.c.id == stored.id, cases.c.due.is_not(None))
-        changed = update.values(
-            due=None,
-            sealed_result=stored.sealed(result),
+        # For sorting, a high finding adds half of the remaining risk. This works with no model too.
+        has_high = any(each.severity == "high" for each in findings)
+        outcome = work_queue.Outcome(
             decision=decision,
             risk=assessment.risk,
-            model=assessment.model and assessment.model.digest,
-            policy=self.policy_digest,
+            model=assessment.model.digest if assessment.model else None,
+            policy=self._policy_digest,
             tags=f" {' '.join(sorted(tags))} ",
             review="pending" if sampled or decision in TO_REVIEW else None,
-            priority=1 - (1 - (assessment.risk or 0)) * (0.5 if alarmed else 1),
+            priority=1 - (1 - (assessment.risk or 0)) * (0.5 if has_high else 1),
             sampled=sampled,
-            **more,
         )
-        if (saved := bool(connection.execute(changed).rowcount)) and self.notify:
-            webhooks.announce(connection, stored.id, "assessment.completed")
+        if shadow and shadow.model:
+            outcome = outcome._replace(
+                shadow_model=shadow.model.digest,
+                shadow_decision=shadow.decision,
+                shadow_risk=shadow.risk,
+            )
+        if (saved := work_queue.complete(connection, case, result, outcome)) and self._notify:
+            deliveries.add(connection, case.id, "assessment.completed")
         return saved
+
+
+def _place(extracted: ExtractedSubmission, document: ExtractedDocument) -> PagePlace:
+    transcript = document.transcript
+    width, height = (round(side * transcript.scale) for side in transcript.size)
+    return PagePlace(
+        extracted.submission.uploads.index(document.upload),
+        transcript.page,
+        transcript.turns,
+        (width, height),
+        {name: in_file(each.box, transcript) for name, each in transcript.document.fields.items()},
+        [in_file(box, transcript) for box in hidden_boxes(transcript)],
+    )

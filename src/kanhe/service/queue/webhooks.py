@@ -3,29 +3,21 @@
 import base64
 import hmac
 import logging
-import secrets
 import ssl
 import time
 from urllib.parse import urlsplit
 
 import httpx
 import msgspec
-import sqlalchemy as sql
 
 from kanhe._base.addresses import is_loopback
 from kanhe._base.errors import UsageError
-from kanhe.service.storage.cases import find
-from kanhe.service.storage.schema import cases, deliveries
+from kanhe.service.storage.cases import with_id
+from kanhe.service.storage.queries import deliveries
 from kanhe.service.storage.store import Row, Store
 
 _log = logging.getLogger(__name__)
 _TIMEOUT, _LONGEST_PAUSE, _ATTEMPTS = 10, 3600, 84  # About three days.
-
-
-def announce(connection: sql.Connection, case_id: int, event: str) -> None:
-    """In the transaction that makes it true, so that no notice is lost."""
-    notice = {"id": secrets.token_hex(16), "case_id": case_id, "event": event}
-    connection.execute(deliveries.insert().values(attempts=0, due=time.time(), **notice))
 
 
 def secret(store: Store) -> str:
@@ -45,29 +37,20 @@ class Sender:
         )
 
     def send_due(self) -> None:
-        d = deliveries.c
-        for notice in self._store.rows(
-            deliveries.select().where(d.due <= time.time()).order_by(d.due).limit(100)
-        ):
-            this = (d.id == notice.id) & (d.attempts == notice.attempts)
-            held = (
-                deliveries.update()
-                .where(this)
-                .values(attempts=d.attempts + 1, due=time.time() + 2 * _TIMEOUT)
-            )
-            if not self._store.rows(held.returning(d.id)):
-                continue  # Another process has it.
+        store = self._store
+        for notice in deliveries.due(store):
+            if not deliveries.take(store, notice, 2 * _TIMEOUT):
+                continue
             if (failure := self._send(notice)) and notice.attempts + 1 < _ATTEMPTS:
                 _log.warning("the webhook failed, and will be tried again: %s", failure)
-                again = time.time() + min(_LONGEST_PAUSE, 2**notice.attempts)
-                self._store.rows(deliveries.update().where(d.id == notice.id).values(due=again))
+                deliveries.postpone(store, notice, min(_LONGEST_PAUSE, 2**notice.attempts))
             else:
                 if failure:
                     _log.error("gave up on the webhook %s: %s", notice.id, failure)
-                self._store.rows(deliveries.delete().where(d.id == notice.id))
+                deliveries.remove(store, notice)
 
     def _send(self, notice: Row) -> str | None:
-        if not (case := find(self._store, cases.c.id == notice.case_id)):
+        if not (case := with_id(self._store, notice.case_id)):
             return None
         row, now = case.row, str(int(time.time()))
         submission = case.request.submission if case.readable else None

@@ -6,16 +6,14 @@ from collections import Counter
 from typing import NamedTuple
 
 import numpy as np
-import sqlalchemy as sql
 
+from kanhe.service.storage.queries import statistics
 from kanhe.service.storage.records import TO_REVIEW
-from kanhe.service.storage.schema import cases
 from kanhe.service.storage.store import Store
 
 DAYS, RECENT_DAYS = 30, 7
 _DAY, _SAMPLE, _FEWEST = 86400, 5000, 50
 AGES = {"hour": 3600, "four_hours": 4 * 3600, "day": _DAY, "longer": float("inf")}
-_c = cases.c
 
 
 class Drift(NamedTuple):
@@ -48,16 +46,11 @@ def figures(store: Store, model: str) -> Figures:
     volume: dict[datetime.date, Counter[str]] = {}
     for day in days:
         start, end = (time.mktime((day + datetime.timedelta(n)).timetuple()) for n in (0, 1))
-        volume[day] = _counted(store, _c.decision, _c.created >= start, _c.created < end)
-    waiting = np.array(
-        [now - row[0] for row in store.rows(sql.select(_c.created).where(_c.review == "pending"))]
-    )
+        volume[day] = statistics.decisions(store, start, end)
+    waiting = now - np.array(statistics.pending_since(store))
     ages = Counter(np.array(list(AGES))[np.searchsorted(list(AGES.values()), waiting)].tolist())
     verdicts: Counter[tuple[bool, str]] = Counter()
-    query = sql.select(_c.decision, _c.verdict, sql.func.count().label("total")).where(
-        _c.decided > now - DAYS * _DAY
-    )
-    for row in store.rows(query.group_by(_c.decision, _c.verdict)):
+    for row in statistics.verdicts(store, now - DAYS * _DAY):
         verdicts[row.decision in TO_REVIEW, row.verdict] += row.total
     return Figures(
         volume,
@@ -68,28 +61,17 @@ def figures(store: Store, model: str) -> Figures:
     )
 
 
-def _counted(
-    store: Store, column: sql.Column[str], *conditions: sql.ColumnElement[bool]
-) -> Counter[str]:
-    query = sql.select(column, sql.func.count().label("total")).where(
-        column.is_not(None), *conditions
-    )
-    return Counter({row[0]: row.total for row in store.rows(query.group_by(column))})
-
-
 def _drift(store: Store, model: str, now: float) -> Drift | None:
     """The live model's risks in the last week, against those in the weeks before."""
 
     def risks(start: int, end: int) -> np.ndarray:
-        period = _c.created.between(now - start * _DAY, now - end * _DAY)
-        query = sql.select(_c.risk).where(period, _c.model == model, _c.risk.is_not(None))
-        return np.array(
-            [row[0] for row in store.rows(query.order_by(_c.created.desc()).limit(_SAMPLE))]
-        )
+        period = (now - start * _DAY, now - end * _DAY)
+        return np.array(statistics.latest_risks(store, model, *period, _SAMPLE))
 
     recent, earlier = risks(RECENT_DAYS, 0), risks(DAYS, RECENT_DAYS)
     if min(len(recent), len(earlier)) < _FEWEST:
         return None
+    # The bands are the deciles of the earlier risks. Adding 0.5 keeps an empty band finite.
     edges = np.unique(np.quantile(earlier, np.arange(1, 10) / 10))
     new, old = (
         (np.bincount(edges.searchsorted(each), minlength=len(edges) + 1) + 0.5) / len(each)

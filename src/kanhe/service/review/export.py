@@ -15,8 +15,8 @@ from kanhe._base.files import write_file
 from kanhe._base.outputs import prepare_output
 from kanhe._base.paths import private_directory
 from kanhe.assessment.export import Cell, write_csv
-from kanhe.service.storage.cases import StoredCase, UnreadableCase
-from kanhe.service.storage.schema import cases
+from kanhe.service.storage.cases import UnreadableCase
+from kanhe.service.storage.queries import listing
 from kanhe.service.storage.store import Store
 
 _log = logging.getLogger(__name__)
@@ -59,7 +59,7 @@ def _entries(store: Store, actor: str) -> Iterator[tuple[str, bytes]]:
     store.check_keys()
     store.record(actor, "exported verdicts")
     rows: list[tuple[Cell, ...]] = [_HEADER]
-    for case in _decided(store):
+    for case in listing.labelled(store):
         try:
             result, verdict, request = case.result, case.verdict, case.request
             assert result and verdict
@@ -93,14 +93,6 @@ def _entries(store: Store, actor: str) -> Iterator[tuple[str, bytes]]:
             )
     write_csv(rows, manifest := io.BytesIO())
     yield "manifest.csv", manifest.getvalue()
-
-
-def _decided(store: Store) -> Iterator[StoredCase]:
-    c, last = cases.c, 0
-    labelled = cases.select().where(c.review == "decided", c.verdict != "unsure").order_by(c.id)
-    while rows := store.rows(labelled.where(c.id > last).limit(_BATCH)):
-        yield from (StoredCase(store, row) for row in rows)
-        last = rows[-1].id
 
 
 class _Pipe(io.RawIOBase):

@@ -11,7 +11,7 @@ from kanhe.documents.loading import load_pages
 _LONGEST_SIDE = 2600
 
 
-class Order(msgspec.Struct, frozen=True):
+class PreviewRequest(msgspec.Struct, frozen=True):
     data: bytes
     page: int
     turns: int
@@ -19,10 +19,10 @@ class Order(msgspec.Struct, frozen=True):
 
 
 def render(packed: bytes) -> bytes:
-    order = msgspec.msgpack.decode(packed, type=Order)
-    page = next(each for each in load_pages(order.data) if each.number == order.page)
-    picture = Image.fromarray((page.turned(order.turns) if order.turns else page).pixels)
-    for box in order.hidden:
+    preview = msgspec.msgpack.decode(packed, type=PreviewRequest)
+    page = next(each for each in load_pages(preview.data) if each.number == preview.page)
+    picture = Image.fromarray((page.turned(preview.turns) if preview.turns else page).pixels)
+    for box in preview.hidden:
         left, top, right, bottom = (edge / page.scale for edge in box)
         margin = 0.1 * min(bottom - top, right - left)
         area = (left - margin, top - margin, right + margin, bottom + margin)

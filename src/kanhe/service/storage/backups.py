@@ -123,8 +123,7 @@ def _opened(url: sql.URL) -> Iterator[sql.Engine]:
 def _snapshot(store: Store) -> Iterator[tuple[sql.Connection, bytes, datetime.datetime]]:
     """The tables as they are now, and the key file that opens them."""
     with store.database.connect() as source:
-        with store.database.begin() as connection:
-            lock(connection)  # A rotation changes the key file only under this lock.
+        with store.locked():  # A rotation changes the key file only under this lock.
             if source.dialect.name == "sqlite":
                 source.exec_driver_sql("BEGIN")
             else:

@@ -11,12 +11,11 @@ from typing import TypeVar
 import msgspec
 import sqlalchemy as sql
 
+from kanhe._base.cipher import Cipher, new_key
 from kanhe._base.errors import KanheError
 from kanhe._base.files import sync_directory, write_file
 from kanhe._base.formats import decode_stored
 from kanhe._base.paths import private_directory
-from kanhe._base.seal import Seal, new_key
-from kanhe.service.storage.database import lock
 from kanhe.service.storage.outages import CANNOT_WRITE, StoreUnavailable
 from kanhe.service.storage.records import Request, Result, Verdict
 from kanhe.service.storage.schema import cases
@@ -45,10 +44,10 @@ class StoredCase:
         return False
 
     @cached_property
-    def seal(self) -> Seal:
+    def cipher(self) -> Cipher:
         row = self.row
         with self._opening():
-            return Seal(self._store.keys.master(row.key_id).open(row.wrapped_key, self.token))
+            return Cipher(self._store.keys.master(row.key_id).decrypt(row.wrapped_key, self.token))
 
     @cached_property
     def request(self) -> Request:
@@ -63,17 +62,17 @@ class StoredCase:
         return self._opened(self.row.sealed_verdict, Verdict) if self.row.sealed_verdict else None
 
     def sealed(self, part: Result | Verdict) -> bytes:
-        return _sealed(self.seal, part)
+        return _sealed(self.cipher, part)
 
     def file(self, number: int) -> bytes:
-        seal, path = self.seal, file_path(self._store, self.token, number)
+        cipher, path = self.cipher, file_path(self._store, self.token, number)
         with self._opening():
-            return seal.open(path.read_bytes(), str(number))
+            return cipher.decrypt(path.read_bytes(), str(number))
 
     def _opened(self, sealed: bytes, kind: type[T]) -> T:
-        seal = self.seal
+        cipher = self.cipher
         with self._opening():
-            return decode_stored(seal.open(sealed, kind.__name__), kind, "it")
+            return decode_stored(cipher.decrypt(sealed, kind.__name__), kind, "it")
 
     @contextlib.contextmanager
     def _opening(self) -> Iterator[None]:
@@ -87,6 +86,14 @@ class StoredCase:
 def find(store: Store, *conditions: sql.ColumnElement[bool]) -> StoredCase | None:
     row = store.row(cases.select().where(*conditions))
     return None if row is None else StoredCase(store, row)
+
+
+def with_token(store: Store, token: str) -> StoredCase | None:
+    return find(store, cases.c.token == token)
+
+
+def with_id(store: Store, case_id: int) -> StoredCase | None:
+    return find(store, cases.c.id == case_id)
 
 
 def file_path(store: Store, token: str, number: int | str) -> Path:
@@ -119,13 +126,14 @@ def _insert(
     fingerprint: bytes,
 ) -> StoredCase:
     """The new case, or that of a twin request which came first."""
-    token, seal, now = secrets.token_hex(16), Seal(new_key()), time.time()
+    token, cipher, now = secrets.token_hex(16), Cipher(new_key()), time.time()
     paths = [file_path(store, token, number) for number in range(len(contents))]
     with contextlib.ExitStack() as undo:
         undo.callback(_remove, paths)
-        _write_files(store, paths, [seal.close(data, str(n)) for n, data in enumerate(contents)])
-        with store.database.begin() as connection:
-            lock(connection)  # Against a twin request, and a rotation.
+        _write_files(
+            store, paths, [cipher.encrypt(data, str(n)) for n, data in enumerate(contents)]
+        )
+        with store.locked() as connection:  # Against a twin request, and a rotation.
             twin = cases.select().where(cases.c.idempotency == repeat)
             if repeat and (row := connection.execute(twin).first()):
                 return StoredCase(store, row)
@@ -135,8 +143,8 @@ def _insert(
                 created=now,
                 due=now,
                 key_id=key_id,
-                wrapped_key=master.close(seal.key, token),
-                sealed_request=_sealed(seal, request),
+                wrapped_key=master.encrypt(cipher.key, token),
+                sealed_request=_sealed(cipher, request),
                 merchant=store.keys.merchant_hash(request.merchant) if request.merchant else None,
                 idempotency=repeat,
                 fingerprint=fingerprint,
@@ -167,5 +175,5 @@ def _remove(paths: Sequence[Path]) -> None:
             path.unlink()
 
 
-def _sealed(seal: Seal, part: Request | Result | Verdict) -> bytes:
-    return seal.close(msgspec.json.encode(part), type(part).__name__)
+def _sealed(cipher: Cipher, part: Request | Result | Verdict) -> bytes:
+    return cipher.encrypt(msgspec.json.encode(part), type(part).__name__)

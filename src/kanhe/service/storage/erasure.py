@@ -14,7 +14,6 @@ from kanhe._base.files import PARTIAL_SUFFIX
 from kanhe.documents.limits import MAX_FILES
 from kanhe.features.pipeline.cache import forget
 from kanhe.service.storage.cases import StoredCase, file_path
-from kanhe.service.storage.database import lock
 from kanhe.service.storage.schema import cases, trail
 from kanhe.service.storage.store import Store, record
 
@@ -70,8 +69,7 @@ def _erase(store: Store, which: sql.ColumnElement[bool], actor: str) -> int:
     ]:
         for file in (file for case in found if case.readable for file in case.request.files):
             forget(file.content_key)
-        with store.database.begin() as connection:
-            lock(connection)
+        with store.locked() as connection:
             connection.execute(cases.delete().where(cases.c.id.in_([case.id for case in found])))
             for case in found:
                 record(connection, actor, "erased", case.token)

@@ -7,17 +7,17 @@ from typing import Literal
 
 import msgspec
 
+from kanhe._base.cipher import Cipher, new_key
 from kanhe._base.errors import KanheError
 from kanhe._base.files import write_file
 from kanhe._base.formats import load_stored, pretty_json
-from kanhe._base.seal import Seal, new_key
 from kanhe.documents.submission import merchant_key
 from kanhe.service.storage.outages import WRONG_KEYS, StoreUnavailable
 
 _PROOF = "proof of a master key"
 
 
-class _Stored(msgspec.Struct):
+class _CachedDocument(msgspec.Struct):
     format: Literal[1]
     database: str
     index: bytes
@@ -29,7 +29,7 @@ class Keyring:
     def __init__(self, path: Path, database: str, *, create: bool) -> None:
         self._path, self._database = path, database
         if create and not path.exists():
-            self._save(_Stored(1, database, new_key(), new_key(), {1: new_key()}))
+            self._save(_CachedDocument(1, database, new_key(), new_key(), {1: new_key()}))
         self.reload()
 
     def reload(self) -> None:
@@ -56,16 +56,16 @@ class Keyring:
         """Two callers may well choose the same idempotency key."""
         return self.hash("caller's idempotency", f"{caller}\0{idempotency.hex()}")
 
-    def master(self, number: int, proof: bytes | None = None) -> Seal:
+    def master(self, number: int, proof: bytes | None = None) -> Cipher:
         """With a `proof`, another key under the same number is refused."""
-        if not (seal := self._known(number, proof)):
+        if not (cipher := self._known(number, proof)):
             try:
                 self.reload()  # Another process may have rotated it.
             except KanheError as error:
                 raise StoreUnavailable(WRONG_KEYS, str(error)) from None
-        if not (seal := seal or self._known(number, proof)):
+        if not (cipher := cipher or self._known(number, proof)):
             raise self.mismatch(number)
-        return seal
+        return cipher
 
     def mismatch(self, number: int) -> StoreUnavailable:
         return StoreUnavailable(
@@ -95,27 +95,27 @@ class Keyring:
         stored.masters = {key: each for key, each in stored.masters.items() if key >= number}
         self._save(stored)
 
-    def _known(self, number: int, proof: bytes | None) -> Seal | None:
+    def _known(self, number: int, proof: bytes | None) -> Cipher | None:
         with contextlib.suppress(KeyError, KanheError):
-            seal = Seal(self._stored.masters[number])
+            cipher = Cipher(self._stored.masters[number])
             if proof:
-                seal.open(proof, _PROOF)
-            return seal
+                cipher.decrypt(proof, _PROOF)
+            return cipher
         return None
 
-    def _load(self) -> _Stored:
-        stored = load_stored(self._path, _Stored, "the service's key file")
+    def _load(self) -> _CachedDocument:
+        stored = load_stored(self._path, _CachedDocument, "the service's key file")
         if stored.database != self._database:
             raise KanheError(f"{self._path} holds the keys of another database")
         return stored
 
-    def _save(self, stored: _Stored) -> None:
+    def _save(self, stored: _CachedDocument) -> None:
         write_file(self._path, pretty_json(stored))
         self._stored = stored
 
 
-def proof_of(master: Seal) -> bytes:
-    return master.close(b"", _PROOF)
+def proof_of(master: Cipher) -> bytes:
+    return master.encrypt(b"", _PROOF)
 
 
 def short_hash(digest: bytes) -> int:

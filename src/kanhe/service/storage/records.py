@@ -6,7 +6,7 @@ from typing import Literal
 import msgspec
 
 from kanhe.assessment.result import Assessment
-from kanhe.assessment.reuse import Imprint
+from kanhe.assessment.reuse import Fingerprint
 from kanhe.documents.findings import Language
 from kanhe.documents.geometry import Box
 from kanhe.documents.submission import Declared
@@ -54,7 +54,7 @@ class PagePlace(msgspec.Struct, frozen=True):
 class Result(msgspec.Struct, frozen=True):
     assessments: dict[Language, Assessment]
     places: list[PagePlace]
-    imprints: list[Imprint]
+    fingerprints: list[Fingerprint] = msgspec.field(name="imprints")  # Its stored name.
     format: Literal[1] = 1
 
 

@@ -6,7 +6,6 @@ from typing import NamedTuple
 import sqlalchemy as sql
 
 from kanhe.service.storage.cases import StoredCase, UnreadableCase
-from kanhe.service.storage.database import lock
 from kanhe.service.storage.keyring import proof_of
 from kanhe.service.storage.schema import cases, master_keys
 from kanhe.service.storage.store import Store
@@ -22,8 +21,9 @@ class Rotated(NamedTuple):
 
 def rotate(store: Store, actor: str) -> Rotated:
     """Wrap every case's key under a new master key, then destroy the old."""
-    with store.database.begin() as connection:
-        lock(connection)  # New cases take it too, so none comes in under an old key after this.
+    with (
+        store.locked() as connection
+    ):  # New cases take it too, so none comes in under an old key after this.
         store.keys.reload()
         store.newest_master(connection)
         master = store.keys.master(newest := store.keys.add_master())
@@ -31,17 +31,15 @@ def rotate(store: Store, actor: str) -> Rotated:
     count, last, c = 0, 0, cases.c
     stale = sql.select(c.id, c.token, c.key_id, c.wrapped_key).where(c.key_id < newest)
     while rows := store.rows(stale.where(c.id > last).order_by(c.id).limit(_BATCH)):
-        with store.database.begin() as connection:
-            lock(connection)
+        with store.locked() as connection:
             for row in rows:
                 with contextlib.suppress(UnreadableCase):
-                    wrapped = master.close(StoredCase(store, row).seal.key, row.token)
+                    wrapped = master.encrypt(StoredCase(store, row).cipher.key, row.token)
                     update = cases.update().where(c.id == row.id, c.key_id < newest)
                     connection.execute(update.values(key_id=newest, wrapped_key=wrapped))
                     count += 1
         last = rows[-1].id
-    with store.database.begin() as connection:
-        lock(connection)
+    with store.locked() as connection:
         unused = ~sql.exists().where(c.key_id == master_keys.c.id)
         connection.execute(master_keys.delete().where(master_keys.c.id < newest, unused))
         store.keys.drop_masters_before(newest)

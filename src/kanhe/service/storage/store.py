@@ -1,17 +1,19 @@
 """All that the service keeps: the database, the keys, and the files."""
 
+import contextlib
 import os
 import secrets
 import shutil
 import time
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Self
 
 import sqlalchemy as sql
 
+from kanhe._base.cipher import Cipher
 from kanhe._base.errors import KanheError
 from kanhe._base.paths import home, private_directory
-from kanhe._base.seal import Seal
 from kanhe.service.storage import schema
 from kanhe.service.storage.database import (
     database_url,
@@ -26,6 +28,7 @@ from kanhe.service.storage.outages import CANNOT_WRITE, NO_SPACE, StoreUnavailab
 from kanhe.service.storage.upgrading import finish_upgrade
 
 Row = sql.Row[Any]
+Connection = sql.Connection
 _RESERVE = 64 << 20
 
 
@@ -72,11 +75,22 @@ class Store:
             self.rows(sql.select(sql.func.count()).select_from(table).where(*conditions))[0][0]
         )
 
+    @contextlib.contextmanager
+    def locked(self) -> Iterator[Connection]:
+        """A transaction that no other of its kind overlaps, in any process."""
+        with self.database.begin() as connection:
+            lock(connection)
+            yield connection
+
+    def setting(self, name: str) -> str:
+        with self.database.connect() as connection:
+            return setting(connection, name)
+
     def record(self, actor: str, action: str, subject: str = "", detail: str = "") -> None:
         with self.database.begin() as connection:
             record(connection, actor, action, subject, detail)
 
-    def newest_master(self, connection: sql.Connection) -> tuple[int, Seal]:
+    def newest_master(self, connection: sql.Connection) -> tuple[int, Cipher]:
         """The key for new cases, and its number. Raises unless the key file holds that very key."""
         table = schema.master_keys
         row = connection.execute(table.select().order_by(table.c.id.desc()).limit(1)).one()
@@ -112,14 +126,12 @@ class Store:
     def _open_keys(self, keys: Path | None) -> None:
         # Keys and files go by the database's id, so that pointing the service at another database
         # can never erase this one's files, or rotate away its keys.
-        with self.database.begin() as connection:
-            lock(connection)
+        with self.locked() as connection:
             if not (own := setting(connection, "id")):
                 set_setting(connection, "id", own := secrets.token_hex(6))
         self.id, self.files = own, files_folder(self.folder, own)
         self.key_file = keys or default_key_file(self.folder, own)
-        with self.database.begin() as connection:
-            lock(connection)
+        with self.locked() as connection:
             self.is_new = connection.scalar(sql.select(schema.master_keys.c.id)) is None
             self.keys = Keyring(self.key_file, own, create=self.is_new)
             if self.is_new:
@@ -167,8 +179,8 @@ def _holds_a_store(engine: sql.Engine) -> bool:
 
 
 def _refuse_a_second_store(folder: Path, keys: Path | None, default: Path) -> None:
-    traces = [*folder.glob("keys-*.json"), *folder.glob("files-*"), *filter(None, [keys])]
-    if (trace := next(filter(Path.exists, traces), None)) and not default.exists():
+    detector_input = [*folder.glob("keys-*.json"), *folder.glob("files-*"), *filter(None, [keys])]
+    if (trace := next(filter(Path.exists, detector_input), None)) and not default.exists():
         raise KanheError(
             f"{trace} belongs to a store whose database is not {default}. Name that database with "
             "--database or KANHE_DATABASE_URL, or restore a backup. For a new store, choose "

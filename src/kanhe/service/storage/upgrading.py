@@ -8,9 +8,9 @@ import contextlib
 
 import sqlalchemy as sql
 
+from kanhe._base.cipher import Cipher
 from kanhe._base.errors import KanheError
 from kanhe._base.formats import decode_stored
-from kanhe._base.seal import Seal
 from kanhe.service.storage.keyring import Keyring, proof_of, short_hash
 from kanhe.service.storage.records import Request
 from kanhe.service.storage.schema import cases, marks, master_keys, settings
@@ -33,7 +33,7 @@ def _prove_newest_master(connection: sql.Connection, keys: Keyring) -> None:
     ends = [*connection.execute(oldest), *connection.execute(newest)]
     for row in ends:
         with contextlib.suppress(KanheError):
-            opened |= bool(master.open(row.wrapped_key, row.token))
+            opened |= bool(master.decrypt(row.wrapped_key, row.token))
     if ends and not opened:
         raise keys.mismatch(number)
     connection.execute(
@@ -52,8 +52,10 @@ def _hash_again(connection: sql.Connection, keys: Keyring) -> None:
         for row in rows:
             merchant = row.merchant
             with contextlib.suppress(KanheError):  # A case that cannot be opened keeps its hash.
-                seal = Seal(keys.master(row.key_id).open(row.wrapped_key, row.token))
-                request = decode_stored(seal.open(row.sealed_request, "Request"), Request, "a case")
+                cipher = Cipher(keys.master(row.key_id).decrypt(row.wrapped_key, row.token))
+                request = decode_stored(
+                    cipher.decrypt(row.sealed_request, "Request"), Request, "a case"
+                )
                 merchant = keys.merchant_hash(request.merchant) if request.merchant else None
             if merchant and merchant != row.merchant:
                 own = marks.update().where(marks.c.case_id == row.id)

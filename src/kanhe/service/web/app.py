@@ -1,5 +1,7 @@
 """The web application."""
 
+import importlib.metadata
+
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.staticfiles import StaticFiles
@@ -7,36 +9,37 @@ from starlette.exceptions import HTTPException
 
 from kanhe.service.lifecycle import Service
 from kanhe.service.web.api import routes
-from kanhe.service.web.backpressure import Admission
+from kanhe.service.web.backpressure import Backpressure
 from kanhe.service.web.console import admin, login, reviewing
 from kanhe.service.web.console.pages import page
 from kanhe.service.web.metrics import Metrics
-from kanhe.service.web.middleware import Gate
-from kanhe.service.web.openapi import specification
-from kanhe.service.web.problems import as_json, problem
+from kanhe.service.web.middleware import RequestMiddleware
+from kanhe.service.web.problems import problem
 
 CONSOLE = (login.router, reviewing.router, admin.router)
 
 
 def create_app(service: Service) -> FastAPI:
     # FastAPI's own documentation pages load their scripts from a CDN.
-    app = FastAPI(openapi_url=None, lifespan=service.running, redirect_slashes=False)
+    app = FastAPI(
+        title="Kanhe",
+        version=importlib.metadata.version("kanhe"),
+        docs_url=None,
+        redoc_url=None,
+        lifespan=service.running,
+        redirect_slashes=False,
+    )
     app.state.service, app.state.metrics = service, Metrics(service.store)
-    app.state.admission = Admission(service.cores, service.options.max_body)
+    app.state.backpressure = Backpressure(service.cores, service.options.max_body)
     app.include_router(routes.router)
-    described = specification(app)
     for router in CONSOLE:
-        app.include_router(router)
+        app.include_router(router, include_in_schema=False)
     app.mount("/static", StaticFiles(packages=[("kanhe.service.web.console", "static")]))
-    app.add_middleware(Gate, service=service, metrics=app.state.metrics)
+    app.add_middleware(RequestMiddleware, service=service, metrics=app.state.metrics)
 
-    @app.get("/openapi.json")
-    async def openapi() -> Response:
-        return as_json(described)
-
-    @app.get("/docs")
+    @app.get("/docs", include_in_schema=False)
     async def docs(request: Request) -> Response:
-        return page(request, "docs.html", api=described)
+        return page(request, "docs.html", api=app.openapi())
 
     @app.exception_handler(HTTPException)
     async def refused(request: Request, error: HTTPException) -> Response:

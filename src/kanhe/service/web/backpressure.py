@@ -8,7 +8,7 @@ from kanhe.service.web.problems import overloaded
 _WAITING_A_CORE, _BODIES, _UPLOADING = 16, 4, 128
 
 
-class Admission:
+class Backpressure:
     """Only the event loop uses it, so it needs no lock."""
 
     def __init__(self, cores: int, max_body: int) -> None:

@@ -2,10 +2,9 @@
 
 import time
 
-import sqlalchemy as sql
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
 
-from kanhe.service.storage.schema import cases, deliveries
+from kanhe.service.storage.queries import deliveries, statistics, work_queue
 from kanhe.service.storage.store import Store
 
 
@@ -21,17 +20,16 @@ class Metrics:
             "From upload to answer, for those who wait.",
             registry=registry,
         )
-        pending = cases.c.review == "pending"
 
         def oldest() -> float:
-            created = store.rows(sql.select(sql.func.min(cases.c.created)).where(pending))[0][0]
+            created = statistics.oldest_pending(store)
             return time.time() - created if created else 0
 
         gauges = {
-            ("queued", "Uploads not yet assessed."): lambda: store.count(cases, cases.c.due > 0),
-            ("awaiting_review", "Cases in the review queue."): lambda: store.count(cases, pending),
+            ("queued", "Uploads not yet assessed."): lambda: work_queue.length(store),
+            ("awaiting_review", "Cases for reviewers."): lambda: statistics.count_pending(store),
             ("oldest_review_seconds", "The age of the oldest of those."): oldest,
-            ("webhooks_pending", "Notices not yet delivered."): lambda: store.count(deliveries),
+            ("webhooks_pending", "Notices not yet delivered."): lambda: deliveries.count(store),
         }
         for (name, meaning), measure in gauges.items():
             Gauge(f"kanhe_{name}", meaning, registry=registry).set_function(measure)

@@ -2,9 +2,10 @@
 
 from typing import Annotated, Any
 
-from fastapi import Depends, HTTPException, Request, Response
+from fastapi import Depends, HTTPException, Request, Response, Security
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import RedirectResponse
+from fastapi.security import HTTPBearer
 from starlette.datastructures import MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
@@ -19,6 +20,9 @@ from kanhe.service.web.problems import problem
 SESSION_COOKIE, LOGIN = "kanhe_session", "/console/login"
 OPEN_PATHS = frozenset({"/", "/healthz", "/readyz", "/docs", "/openapi.json", LOGIN})
 _UPLOADS, _SMALL_BODY = ("/v1/assessments", "/console/models/shadow"), 64 << 10
+_KEY = HTTPBearer(
+    scheme_name="key", auto_error=False
+)  # For openapi.json; the middleware checks it.
 _HEADERS = {
     "Content-Security-Policy": (
         "default-src 'none'; img-src 'self'; style-src 'self'; script-src 'self'; "
@@ -40,7 +44,9 @@ ThisService = Annotated[Service, Depends(_this_service)]
 
 
 def needing(scope: api_keys.Scope) -> Any:
-    async def caller(request: Request) -> api_keys.Caller:
+    async def caller(
+        request: Request, _: Annotated[object, Security(_KEY, scopes=[scope])]
+    ) -> api_keys.Caller:
         found: api_keys.Caller = request.state.caller
         if scope not in found.scopes:
             raise HTTPException(403, f"this key lacks the scope '{scope}'")
@@ -49,7 +55,7 @@ def needing(scope: api_keys.Scope) -> Any:
     return Depends(caller)
 
 
-class Gate:
+class RequestMiddleware:
     """A path that is not named as open is closed, so a new route cannot forget to ask."""
 
     def __init__(self, app: ASGIApp, service: Service, metrics: Metrics) -> None:

@@ -11,29 +11,29 @@ import numpy as np
 
 from kanhe._base.errors import InputError, KanheError
 from kanhe._base.progress import Progress, silent
-from kanhe.documents.findings import RULES
+from kanhe.assessment.rules import RULES
 from kanhe.documents.submission import Submission
 from kanhe.documents.transcript import Transcript
 from kanhe.features.arrays import unpack
 from kanhe.features.pipeline.cache import Cache, feature_cache, reading_cache
-from kanhe.features.pipeline.extractor import Analysis, Case, Examiner, Item
+from kanhe.features.pipeline.extracted import ExtractedDocument, ExtractedSubmission
+from kanhe.features.pipeline.extractor import ORIGINALS, FeatureExtractor
 from kanhe.features.practice.originals import Original
 from kanhe.features.text import text_features
 from kanhe.training.data.leakage import metadata_of
-from kanhe.training.data.splitting import Kin, held_out, kin_of
+from kanhe.training.data.splitting import SplitKeys, held_out, split_keys_of
 
 T = TypeVar("T")
-ORIGINALS = Analysis("originals", "original", needs_cache=True)
 
 
-class Stored(NamedTuple):
+class CachedDocument(NamedTuple):
     """One document."""
 
     key: str
     place: int
     kind: str
     has_text: bool
-    look: np.ndarray
+    page_colour: np.ndarray
     text: np.ndarray
     structured: np.ndarray
     as_of: datetime.date
@@ -42,7 +42,7 @@ class Stored(NamedTuple):
         return self._load(reading_cache(), list[Transcript])[self.place]
 
     def original(self) -> Original:
-        return unpack(self._load(feature_cache(ORIGINALS.name), list[bytes])[self.place], Original)
+        return unpack(self._load(feature_cache(ORIGINALS), list[bytes])[self.place], Original)
 
     def _load(self, cache: Cache, kind: type[T]) -> T:
         if (packed := cache.get(self.key)) is None:
@@ -51,7 +51,7 @@ class Stored(NamedTuple):
 
 
 class Example(NamedTuple):
-    documents: tuple[Stored, ...]
+    documents: tuple[CachedDocument, ...]
     forged: bool
     """Whether any of them is."""
     merchant: str
@@ -87,7 +87,7 @@ class Examples:
 
 
 class _Entry(NamedTuple):
-    kin: Kin
+    split_keys: SplitKeys
     parts: list[Example]
     whole: Example | None
 
@@ -106,13 +106,12 @@ def labelled(submissions: Sequence[Submission], settled: datetime.date | None) -
 def gather_examples(
     manifest: Path,
     submissions: Sequence[Submission],
-    examiner: Examiner,
+    extractor: FeatureExtractor,
     progress: Progress = silent,
     *,
     private: bool = False,
     hold_out_all: bool = False,
 ) -> Examples:
-    """`examiner` must make `ORIGINALS`."""
     if private and (
         nameless := next((s for s in submissions if not (s.merchant or s.error)), None)
     ):
@@ -120,16 +119,16 @@ def gather_examples(
             f"{manifest}: differential privacy needs a merchant, and {nameless.id} has none"
         )
     examples, entries = Examples(), []
-    for done, case in enumerate(examiner.cases(submissions), 1):
+    for done, (extracted, originals) in enumerate(extractor.for_training(submissions), 1):
         progress(f"Reading {manifest}", done, len(submissions))
-        if case.error:
-            examples.errors.append(f"{manifest}: {case.submission.id}: {case.error}")
+        if error := extracted.failures.error:
+            examples.errors.append(f"{manifest}: {extracted.submission.id}: {error}")
             continue
-        examples.synthetic |= case.submission.synthetic
-        entries.append(_entry(case))
-        if (label := case.submission.label) is not None:
-            examples.metadata.append((label, metadata_of(case)))
-    apart = held_out([each.kin for each in entries], private=private)
+        examples.synthetic |= extracted.submission.synthetic
+        entries.append(_entry(extracted, originals))
+        if (label := extracted.submission.label) is not None:
+            examples.metadata.append((label, metadata_of(extracted)))
+    apart = held_out([each.split_keys for each in entries], private=private)
     for entry, is_apart in zip(entries, apart, strict=True):
         if is_apart or hold_out_all:
             examples.held_out += filter(None, [entry.whole])
@@ -141,42 +140,62 @@ def gather_examples(
     return examples
 
 
-def _entry(case: Case) -> _Entry:
-    submission, originals = case.submission, [unpack(i.analysis, Original) for i in case.items]
+def _entry(extracted: ExtractedSubmission, packed: Sequence[bytes]) -> _Entry:
+    submission, originals = extracted.submission, [unpack(each, Original) for each in packed]
     documents = [
-        _stored(item, original, row, case.as_of)
-        for item, original, row in zip(case.items, originals, case.structured, strict=True)
+        _stored(item, original, row, extracted.as_of)
+        for item, original, row in zip(
+            extracted.documents, originals, extracted.structured, strict=True
+        )
     ]
     merchant = submission.merchant or submission.id
-    signs = [*case.checks.signs, *(sign for each in case.checks.by_document for sign in each)]
-    flagged = any(RULES[sign.code].effect == "review" for sign in signs)
+    findings = [
+        *extracted.checks.findings,
+        *(finding for each in extracted.checks.by_document for finding in each),
+    ]
+    flagged = any(RULES[finding.code].effect == "review" for finding in findings)
     whole = Example(tuple(documents), bool(submission.label), merchant, flagged)
     return _Entry(
-        kin_of(case),
-        list(_parts(case, documents, merchant)),
+        split_keys_of(extracted),
+        list(_parts(extracted, documents, merchant)),
         None if submission.label is None else whole,
     )
 
 
-def _stored(item: Item, original: Original, row: np.ndarray, as_of: datetime.date) -> Stored:
+def _stored(
+    item: ExtractedDocument, original: Original, row: np.ndarray, as_of: datetime.date
+) -> CachedDocument:
     kind, text = item.transcript.document.kind, text_features(item.transcript)
-    return Stored(
-        item.key, item.place, kind, bool(original.segments), original.look.copy(), text, row, as_of
+    return CachedDocument(
+        item.key,
+        item.place,
+        kind,
+        bool(original.segments),
+        original.page_colour.copy(),
+        text,
+        row,
+        as_of,
     )
 
 
-def _parts(case: Case, documents: Sequence[Stored], merchant: str) -> Iterator[Example]:
+def _parts(
+    extracted: ExtractedSubmission, documents: Sequence[CachedDocument], merchant: str
+) -> Iterator[Example]:
     """A genuine label holds for each document; a forged one, for at least one that it covers."""
-    unknown: list[Stored] = []
-    for upload in case.submission.uploads:
+    unknown: list[CachedDocument] = []
+    for upload in extracted.submission.uploads:
         own = [
-            each for each, item in zip(documents, case.items, strict=True) if item.upload == upload
+            each
+            for each, item in zip(documents, extracted.documents, strict=True)
+            if item.upload == upload
         ]
         if upload.label:
             yield Example(tuple(own), True, merchant)
-        elif upload.label is False or case.submission.label is False:
+        elif upload.label is False or extracted.submission.label is False:
             yield from (Example((each,), False, merchant) for each in own)
         else:
             unknown += own
-    if case.submission.label and not any(upload.label for upload in case.submission.uploads):
+    if extracted.submission.label and not any(
+        upload.label for upload in extracted.submission.uploads
+    ):
         yield Example(tuple(unknown), True, merchant)

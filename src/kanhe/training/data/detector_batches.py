@@ -7,38 +7,38 @@ import numpy as np
 from numpy.random import Generator
 from torch import Tensor
 
-from kanhe.features.practice.samples import exercise
+from kanhe.features.practice.samples import make_sample
 from kanhe.model.detector import EditDetector
-from kanhe.training.data.dataset import Example, Stored
-from kanhe.training.learners.detector_loss import exercise_loss, known_forgery_loss
+from kanhe.training.data.dataset import CachedDocument, Example
+from kanhe.training.learners.detector_loss import known_forgery_loss, sample_loss
 
 _COLUMNS, _MOST_EDITS, _VARIED_SHARE = 320, 4, 0.85
 _FORGERY_EVERY = 4  # Steps.
 
 
-class Drill(NamedTuple):
-    documents: tuple[Stored, ...]
-    donor: Stored | None
+class DetectorExample(NamedTuple):
+    documents: tuple[CachedDocument, ...]
+    donor: CachedDocument | None
     """None for a known forgery, which is taken as it is."""
     seed: tuple[int, ...]
 
     def loss(self, detector: EditDetector, *, practice: bool) -> Tensor:
-        chance = np.random.default_rng(self.seed)
-        donor = (self.donor or self.documents[0]).original().close_up()
-        edits = int(chance.integers(1, _MOST_EDITS + 1)) if self.donor and practice else 0
-        vary = chance.random() < _VARIED_SHARE
+        rng = np.random.default_rng(self.seed)
+        donor = (self.donor or self.documents[0]).original().crop()
+        edits = int(rng.integers(1, _MOST_EDITS + 1)) if self.donor and practice else 0
+        vary = rng.random() < _VARIED_SHARE
         pages = [
-            exercise(
-                each.original().close_up(), donor, chance, edits=edits, columns=_COLUMNS, vary=vary
+            make_sample(
+                each.original().crop(), donor, rng, edits=edits, columns=_COLUMNS, vary=vary
             )
             for each in self.documents
         ]
         if self.donor:
-            return exercise_loss(detector(pages[0].traces, chance), pages[0])
-        return known_forgery_loss([detector(each.traces, chance) for each in pages])
+            return sample_loss(detector(pages[0].detector_input, rng), pages[0])
+        return known_forgery_loss([detector(each.detector_input, rng) for each in pages])
 
 
-class Stock:
+class DocumentPool:
     """Genuine documents with text on them, from which to pick pages and donors."""
 
     def __init__(self, examples: Sequence[Example]) -> None:
@@ -46,32 +46,32 @@ class Stock:
             each for example in examples if not example.forged for each in with_text(example)
         ]
         self._forged = [found for each in examples if each.forged and (found := with_text(each))]
-        self._by_kind: dict[str, list[Stored]] = {}
+        self._by_kind: dict[str, list[CachedDocument]] = {}
         for each in self.documents:
             self._by_kind.setdefault(each.kind, []).append(each)
 
-    def donor_for(self, document: Stored, chance: Generator) -> Stored:
+    def donor_for(self, document: CachedDocument, rng: Generator) -> CachedDocument:
         """Another of its kind, if there is one."""
         alike = self._by_kind.get(document.kind, [document])
-        place = chance.integers(len(alike))
+        place = rng.integers(len(alike))
         return alike[place - 1] if alike[place] is document else alike[place]
 
-    def drills(self, count: int, *seed: int) -> list[Drill]:
+    def detector_batch(self, count: int, *seed: int) -> list[DetectorExample]:
         """They depend on nothing but the documents and `seed`."""
-        chance, drills = np.random.default_rng(seed), []
-        if self._forged and not chance.integers(_FORGERY_EVERY):
-            forged = self._forged[chance.integers(len(self._forged))]
-            drills.append(Drill(forged[:3], None, (*seed, number_of(forged[0]))))
-        while self.documents and len(drills) < count:
-            page = self.documents[chance.integers(len(self.documents))]
-            own_seed = (*seed, number_of(page), len(drills))
-            drills.append(Drill((page,), self.donor_for(page, chance), own_seed))
-        return drills
+        rng, detector_batch = np.random.default_rng(seed), []
+        if self._forged and not rng.integers(_FORGERY_EVERY):
+            forged = self._forged[rng.integers(len(self._forged))]
+            detector_batch.append(DetectorExample(forged[:3], None, (*seed, number_of(forged[0]))))
+        while self.documents and len(detector_batch) < count:
+            page = self.documents[rng.integers(len(self.documents))]
+            own_seed = (*seed, number_of(page), len(detector_batch))
+            detector_batch.append(DetectorExample((page,), self.donor_for(page, rng), own_seed))
+        return detector_batch
 
 
-def with_text(example: Example) -> tuple[Stored, ...]:
+def with_text(example: Example) -> tuple[CachedDocument, ...]:
     return tuple(each for each in example.documents if each.has_text)
 
 
-def number_of(document: Stored) -> int:
+def number_of(document: CachedDocument) -> int:
     return int(document.key[:12], 16) + document.place

@@ -11,27 +11,27 @@ from numpy.random import Generator
 from kanhe.model.calibration import Truth
 from kanhe.training.config.settings import Settings
 from kanhe.training.data.dataset import Example
-from kanhe.training.data.detector_batches import Stock, number_of, with_text
+from kanhe.training.data.detector_batches import DocumentPool, number_of, with_text
 from kanhe.training.data.variants import Treatment, Variant
 
 _EDITED_COPIES = 2
 _ENOUGH_EDITS, _MOST_COPIES = 120, 4
 _FORGERY_RESTS = 4  # Steps. A few known forgeries in every batch would be learned by heart.
-_MOST_TRIED = 500
+_MOST_VALIDATED = 500
 
 
-class Draw(NamedTuple):
+class FusionExample(NamedTuple):
     variants: tuple[Variant, ...]
     truth: Truth
     example: Example
     weight: float = 1.0
 
 
-class Batches:
+class FusionBatches:
     """Half of each is forged, however rare that label is. Calibration puts the true rate back."""
 
     def __init__(self, examples: Sequence[Example], settings: Settings) -> None:
-        self._settings, self._stock = settings, Stock(examples)
+        self._settings, self._pool = settings, DocumentPool(examples)
         self._genuine, self._forged = ([e for e in examples if e.forged == each] for each in (0, 1))
         self._editable = [each for each in self._genuine if settings.practice and with_text(each)]
         # Each costs a pass through the detector, and the fusion has little to learn from them.
@@ -39,12 +39,12 @@ class Batches:
         self._editable = self._editable[:: math.ceil(len(self._editable) / enough) or 1]
         self._copies = min(_MOST_COPIES, math.ceil(enough / max(1, len(self._editable))))
 
-    def at(self, step: int) -> list[Draw]:
+    def at(self, step: int) -> list[FusionExample]:
         size = min(self._settings.batch_size, 2 * (len(self._genuine) + len(self._forged)))
         most = size * 3 // 8 if self._editable else size // 2
         forged = min(most, math.ceil(len(self._forged) / _FORGERY_RESTS))
         edited = size // 2 - forged if self._editable else 0
-        chance = np.random.default_rng([self._settings.seed, step])
+        rng = np.random.default_rng([self._settings.seed, step])
         # Known forgeries are set against genuine documents as they are. Practice edits are set
         # against unedited copies, and both go in disguise: which document was edited means nothing,
         # and the fusion would learn it by heart.
@@ -57,14 +57,14 @@ class Batches:
             for each, _ in self._turns(examples, count, step)
         ]
         return as_they_are + [
-            self._disguised(self._draw(each, treatment, copy % self._copies), chance)
+            self._with_other_context(self._draw(each, treatment, copy % self._copies), rng)
             for each, copy in self._turns(self._editable, edited, step)
             for treatment in (Treatment.UPLOADED, Treatment.EDITED)
         ]
 
-    def trials(self, *, every_one: bool = False) -> list[Draw]:
+    def for_validation(self, *, every_one: bool = False) -> list[FusionExample]:
         """Each genuine example as it is, uploaded again and edited, and each known forgery."""
-        step = 1 if every_one else math.ceil(len(self._genuine) / _MOST_TRIED) or 1
+        step = 1 if every_one else math.ceil(len(self._genuine) / _MOST_VALIDATED) or 1
         tried = self._genuine[::step]
         weight = len(self._genuine) / max(1, len(tried))
         return [
@@ -90,17 +90,17 @@ class Batches:
             epoch, place = divmod(turn, len(examples))
             yield examples[_order(self._settings.seed, epoch, len(examples))[place]], epoch
 
-    def _disguised(self, draw: Draw, chance: Generator) -> Draw:
+    def _with_other_context(self, draw: FusionExample, rng: Generator) -> FusionExample:
         variants = (
-            each._replace(varied=True, guise=self._stock.donor_for(each.document, chance))
+            each._replace(varied=True, context_donor=self._pool.donor_for(each.document, rng))
             for each in draw.variants
         )
         return draw._replace(variants=tuple(variants))
 
-    def _draw(self, example: Example, treatment: Treatment, copy: int = 0) -> Draw:
+    def _draw(self, example: Example, treatment: Treatment, copy: int = 0) -> FusionExample:
         edited = treatment == Treatment.EDITED
         truth = Truth.PRACTICE if edited else Truth(example.forged)
-        return Draw(tuple(self._variants(example, treatment, copy)), truth, example)
+        return FusionExample(tuple(self._variants(example, treatment, copy)), truth, example)
 
     def _variants(self, example: Example, treatment: Treatment, copy: int) -> Iterator[Variant]:
         """Of a submission's documents, only one is edited."""
@@ -108,8 +108,8 @@ class Batches:
             if treatment != Treatment.EDITED:
                 yield Variant(document, treatment, copy)
             elif document is (editable := with_text(example))[copy % len(editable)]:
-                chance = np.random.default_rng([number_of(document), copy])
-                yield Variant(document, treatment, copy, self._stock.donor_for(document, chance))
+                rng = np.random.default_rng([number_of(document), copy])
+                yield Variant(document, treatment, copy, self._pool.donor_for(document, rng))
             else:
                 yield Variant(document, Treatment.UPLOADED)
 

@@ -10,14 +10,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from kanhe.features.pipeline.extractor import Case
+from kanhe.features.pipeline.extracted import ExtractedSubmission
 
 _TRAITS = ("format", "camera details", "editing software", "JPEG quality", "width", "height")
 _FEWEST, _MOST = 8, 2000
 _TELLING_AUC = 0.75
 
 
-def metadata_of(case: Case) -> np.ndarray:
+def metadata_of(extracted: ExtractedSubmission) -> np.ndarray:
     """The least and the greatest of each trait among a submission's files."""
     rows = [
         (
@@ -27,8 +27,8 @@ def metadata_of(case: Case) -> np.ndarray:
             sum(origin.jpeg_table),
             *(side * each.scale for side in each.size),
         )
-        for item in case.items
-        for each in [item.transcript]
+        for document in extracted.documents
+        for each in [document.transcript]
         for origin in [each.origin]
     ]
     return np.concatenate([np.min(rows, 0), np.max(rows, 0)]).astype(np.float32)

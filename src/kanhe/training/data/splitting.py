@@ -9,14 +9,14 @@ from typing import NamedTuple
 import numpy as np
 from scipy.cluster.hierarchy import DisjointSet
 
-from kanhe.features.pipeline.extractor import Case
+from kanhe.features.pipeline.extracted import ExtractedSubmission
 
 _HELD_OUT_PERCENT = 15
 _FEWEST_TO_SPLIT = 20
 _NEAR_BITS = 24
 
 
-class Kin(NamedTuple):
+class SplitKeys(NamedTuple):
     """What ties a submission to others."""
 
     merchant: str
@@ -27,44 +27,47 @@ class Kin(NamedTuple):
     """Hashes of the documents that have no such number. Forms of one template hash alike."""
 
 
-def kin_of(case: Case) -> Kin:
-    marks, pictures = [item.key for item in case.items], []
-    for transcript in (item.transcript for item in case.items):
+def split_keys_of(extracted: ExtractedSubmission) -> SplitKeys:
+    marks, pictures = [document.key for document in extracted.documents], []
+    for transcript in (document.transcript for document in extracted.documents):
         marks += (numbers := transcript.document.numbers).values()
         if not numbers and transcript.document.kind != "id_card_back":
             pictures.append(transcript.picture_hash)
-    submission = case.submission
+    submission = extracted.submission
     merchant = submission.merchant or submission.id
-    return Kin(merchant, submission.submitted_at, tuple(marks), tuple(pictures))
+    return SplitKeys(merchant, submission.submitted_at, tuple(marks), tuple(pictures))
 
 
-def held_out(kin: Sequence[Kin], *, private: bool) -> list[bool]:
+def held_out(split_keys: Sequence[SplitKeys], *, private: bool) -> list[bool]:
     if private:  # What happens to one merchant must not depend on any other.
-        return [_lot(each.merchant) % 100 < _HELD_OUT_PERCENT for each in kin]
-    apart, room = [False] * len(kin), len(kin) * _HELD_OUT_PERCENT / 100
-    if len(kin) < _FEWEST_TO_SPLIT:
+        return [_stable_hash(each.merchant) % 100 < _HELD_OUT_PERCENT for each in split_keys]
+    apart, room = [False] * len(split_keys), len(split_keys) * _HELD_OUT_PERCENT / 100
+    if len(split_keys) < _FEWEST_TO_SPLIT:
         return apart
 
-    def first_seen(family: set[int]) -> tuple[datetime.date, int]:
-        return min((kin[i].date or datetime.date.min, _lot(kin[i].merchant)) for i in family)
+    def first_seen(group: set[int]) -> tuple[datetime.date, int]:
+        return min(
+            (split_keys[i].date or datetime.date.min, _stable_hash(split_keys[i].merchant))
+            for i in group
+        )
 
-    for family in sorted(_families(kin), key=first_seen, reverse=True):
-        if len(family) < 2 * room:  # One very large merchant would be all that was measured.
-            room -= len(family)
-            for index in family:
+    for group in sorted(_groups(split_keys), key=first_seen, reverse=True):
+        if len(group) < 2 * room:  # One very large merchant would be all that was measured.
+            room -= len(group)
+            for index in group:
                 apart[index] = True
     return apart
 
 
-def _families(kin: Sequence[Kin]) -> list[set[int]]:
-    families = DisjointSet(range(len(kin)))
+def _groups(split_keys: Sequence[SplitKeys]) -> list[set[int]]:
+    groups = DisjointSet(range(len(split_keys)))
     first: dict[object, int] = {}
-    for index, each in enumerate(kin):
+    for index, each in enumerate(split_keys):
         for mark in ((each.merchant,), *each.marks, *each.pictures):
-            families.merge(index, first.setdefault(mark, index))
+            groups.merge(index, first.setdefault(mark, index))
     for one, other in _near_pairs([mark for mark in first if isinstance(mark, bytes)]):
-        families.merge(first[one], first[other])
-    subsets: list[set[int]] = families.subsets()
+        groups.merge(first[one], first[other])
+    subsets: list[set[int]] = groups.subsets()
     return subsets
 
 
@@ -82,5 +85,5 @@ def _near_pairs(hashes: list[bytes]) -> Iterator[tuple[bytes, bytes]]:
                     yield hashes[index], hashes[other]
 
 
-def _lot(merchant: str) -> int:
+def _stable_hash(merchant: str) -> int:
     return int.from_bytes(hashlib.sha256(merchant.encode()).digest()[:8])

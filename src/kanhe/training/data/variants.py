@@ -12,16 +12,16 @@ from kanhe.documents.submission import Declared
 from kanhe.documents.transcript import Transcript
 from kanhe.features.arrays import pack, unpack
 from kanhe.features.pipeline.cache import content_key, feature_cache
-from kanhe.features.practice.samples import exercise
+from kanhe.features.practice.samples import make_sample
 from kanhe.features.practice.transcript_edits import changed
 from kanhe.features.structured import structured_features
 from kanhe.features.text import text_features
-from kanhe.features.visual.detector_input import MOST_COLUMNS, traces_of
+from kanhe.features.visual.detector_input import MOST_COLUMNS, detector_input_of
 from kanhe.model.detections import SCORES, visual_features
 from kanhe.model.detector import EditDetector
 from kanhe.model.devices import use_one_core
 from kanhe.model.inputs import Features
-from kanhe.training.data.dataset import Stored
+from kanhe.training.data.dataset import CachedDocument
 from kanhe.training.data.detector_batches import number_of
 
 
@@ -32,14 +32,14 @@ class Treatment(enum.IntEnum):
 
 
 class Variant(NamedTuple):
-    document: Stored
+    document: CachedDocument
     treatment: Treatment = Treatment.NONE
     copy: int = 0
     """Which of several that had the same treatment."""
-    donor: Stored | None = None
+    donor: CachedDocument | None = None
     varied: bool = False
     """Whether it is first made to look like another picture, which the detector has not seen."""
-    guise: Stored | None = None
+    context_donor: CachedDocument | None = None
     """Another document, which lends it all that no edit changes."""
 
 
@@ -53,12 +53,14 @@ class Variants:
 
     def features(self, variant: Variant) -> Features:
         visual, text, structured = self._own_features(variant)
-        if not (guise := variant.guise):
+        if not (context_donor := variant.context_donor):
             return visual, text, structured
         return (
-            np.concatenate([visual[:SCORES], guise.look]),
-            np.where(text == variant.document.text, guise.text, text),
-            np.where(structured == variant.document.structured, guise.structured, structured),
+            np.concatenate([visual[:SCORES], context_donor.page_colour]),
+            np.where(text == variant.document.text, context_donor.text, text),
+            np.where(
+                structured == variant.document.structured, context_donor.structured, structured
+            ),
         )
 
     def _own_features(self, variant: Variant) -> Features:
@@ -72,7 +74,9 @@ class Variants:
         )
         part = content_key(pack(facts))[:16]
         if (packed := self._cache.get(document.key, part)) is None:
-            self._cache.put(document.key, packed := pack(self._work_out(variant)), part)
+            self._cache.put(
+                document.key, packed := pack(self._work_out(variant)), part, required=True
+            )
         visual, text, raised = _unpacked(packed)
         return visual, text, np.maximum(document.structured, raised)
 
@@ -80,20 +84,22 @@ class Variants:
         use_one_core()
         document, treatment, copy, donor, varied, _ = variant
         original, transcript = document.original(), document.transcript()
-        traces, raised = None, np.zeros_like(document.structured)
+        detector_input, raised = None, np.zeros_like(document.structured)
         if document.has_text and treatment == Treatment.NONE:
-            traces = traces_of(original.close_up())[0]
+            detector_input = detector_input_of(original.crop())[0]
         elif document.has_text:
-            chance = np.random.default_rng([number_of(document), treatment, copy, varied])
-            page, edits = original.close_up(), int(treatment == Treatment.EDITED)
-            other = donor.original().close_up() if donor else page
-            made = exercise(page, other, chance, edits=edits, columns=MOST_COLUMNS, vary=varied)
-            traces = made.traces
+            rng = np.random.default_rng([number_of(document), treatment, copy, varied])
+            page, edits = original.crop(), int(treatment == Treatment.EDITED)
+            other = donor.original().crop() if donor else page
+            made = make_sample(page, other, rng, edits=edits, columns=MOST_COLUMNS, vary=varied)
+            detector_input = made.detector_input
             if made.changes:
                 before = _checked(transcript, document.as_of)
-                transcript = changed(transcript, made.changes, chance)
+                transcript = changed(transcript, made.changes, rng)
                 raised = (after := _checked(transcript, document.as_of)) * (after > before)
-        visual = visual_features(original.look, traces, self._detector.logits(traces))
+        visual = visual_features(
+            original.page_colour, detector_input, self._detector.logits(detector_input)
+        )
         return visual, text_features(transcript), raised
 
 

@@ -7,19 +7,19 @@ import torch
 from torch import Tensor
 from torch.nn.functional import softplus
 
-from kanhe.features.practice.samples import UNCLEAR, UNTOUCHED, Exercise
+from kanhe.features.practice.samples import UNCLEAR, UNTOUCHED, PracticeSample
 from kanhe.model.detector import Logits
 
 _VISIBLE_SHARE = 0.5  # Of known forgeries. The rest are borrowed, printed again, or mislabelled.
 
 
-def exercise_loss(logits: Logits, exercise: Exercise) -> Tensor:
-    marks, owners = exercise.marks, exercise.traces.owners
-    copied = np.isin(marks, [number for number, way in enumerate(exercise.ways) if way == "copy"])
+def sample_loss(logits: Logits, sample: PracticeSample) -> Tensor:
+    marks, owners = sample.marks, sample.detector_input.owners
+    copied = np.isin(marks, [number for number, way in enumerate(sample.ways) if way == "copy"])
     return (
         _loss(logits.edited, marks, owners)
         + _loss(logits.copied, np.where(copied | (marks < 0), marks, UNCLEAR), owners)
-        + _loss(logits.by_sight, np.where(copied, UNCLEAR, marks), owners) / 2
+        + _loss(logits.by_appearance, np.where(copied, UNCLEAR, marks), owners) / 2
     )
 
 

@@ -8,13 +8,13 @@ import torch
 from torch import Tensor
 
 from kanhe._base.progress import Progress, silent
-from kanhe.model.calibration import Trials
+from kanhe.model.calibration import Predictions
 from kanhe.model.devices import best_device, use_one_core
 from kanhe.model.file import ModelFile
 from kanhe.model.inputs import batch, group_maximum
 from kanhe.model.network import RiskNetwork
 from kanhe.model.scorer import load_network
-from kanhe.training.data.fusion_batches import Draw
+from kanhe.training.data.fusion_batches import FusionExample
 from kanhe.training.data.variants import Variants
 
 _CHUNK = 64
@@ -24,18 +24,21 @@ THREADS = ThreadPoolExecutor(torch.get_num_threads(), initializer=use_one_core)
 
 
 def logits_of(
-    network: RiskNetwork, variants: Variants, draws: Sequence[Draw]
+    network: RiskNetwork, variants: Variants, draws: Sequence[FusionExample]
 ) -> tuple[Tensor, Tensor]:
     """For each draw, the logit of its worst document, and the edit detector's own."""
     features = THREADS.map(variants.features, (each for draw in draws for each in draw.variants))
-    inputs = batch(features, network.verdict.weight.device)
+    inputs = batch(features, network.head.weight.device)
     sizes = [len(draw.variants) for draw in draws]
     return group_maximum(network(inputs), sizes), group_maximum(inputs.visual[:, 0], sizes)
 
 
-def try_network(
-    network: RiskNetwork, variants: Variants, draws: Sequence[Draw], progress: Progress = silent
-) -> Trials:
+def predict_with(
+    network: RiskNetwork,
+    variants: Variants,
+    draws: Sequence[FusionExample],
+    progress: Progress = silent,
+) -> Predictions:
     logits = np.empty((2, len(draws)))
     with torch.no_grad():
         for start in range(0, len(draws), _CHUNK):
@@ -45,9 +48,11 @@ def try_network(
     truth, weights = (
         np.array([getattr(each, name) for each in draws]) for name in ("truth", "weight")
     )
-    return Trials(truth, logits[0], logits[1], weights)
+    return Predictions(truth, logits[0], logits[1], weights)
 
 
-def try_model(model: ModelFile, draws: Sequence[Draw], progress: Progress = silent) -> Trials:
+def predict(
+    model: ModelFile, draws: Sequence[FusionExample], progress: Progress = silent
+) -> Predictions:
     network = load_network(model).to(best_device())
-    return try_network(network, Variants(network.detector, model.detector_digest), draws, progress)
+    return predict_with(network, Variants(network.detector, model.detector_digest), draws, progress)

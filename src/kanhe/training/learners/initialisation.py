@@ -17,14 +17,16 @@ from kanhe.training.learners.torch_learner import initialise
 Source = Path | str | None
 
 
-class Beginning(NamedTuple):
+class InitialModel(NamedTuple):
     network: RiskNetwork
     settings: Settings
     """With the origin of the network as this machine found it."""
     earlier: ModelFile | None = None
 
 
-def begin(settings: Settings, start: Source = None, backbone: Source = None) -> Beginning:
+def initial_model(
+    settings: Settings, start: Source = None, backbone: Source = None
+) -> InitialModel:
     """From the model file `start`, or else from the backbone that the user or `settings` names."""
     if start:
         earlier = ModelFile.load(start)
@@ -33,7 +35,7 @@ def begin(settings: Settings, start: Source = None, backbone: Source = None) -> 
             name: getattr(kept, name) for name in ("fusion", "backbone", "backbone_digest")
         }
         settings = msgspec.structs.replace(settings, **inherited)
-        return Beginning(load_network(earlier), settings, earlier)
+        return InitialModel(load_network(earlier), settings, earlier)
     if settings.continues_from:
         raise InputError(
             "the job continues from an earlier model; give it with --from. Its file's SHA-256 is "
@@ -43,7 +45,7 @@ def begin(settings: Settings, start: Source = None, backbone: Source = None) -> 
         network = RiskNetwork(settings.fusion)
     initialise(network, settings.seed)
     with torch.no_grad():  # Until they are trained, neither has an opinion.
-        for layer in (network.verdict, *network.detector.verdicts):
+        for layer in (network.head, *network.detector.heads):
             layer.weight.zero_()
     if pretrained := _pretrained(settings, backbone):
         try:
@@ -55,7 +57,7 @@ def begin(settings: Settings, start: Source = None, backbone: Source = None) -> 
         settings = msgspec.structs.replace(
             settings, backbone=name, backbone_digest=pretrained.digest
         )
-    return Beginning(network, settings)
+    return InitialModel(network, settings)
 
 
 def _pretrained(settings: Settings, backbone: Source) -> Pretrained | None:

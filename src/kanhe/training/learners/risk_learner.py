@@ -14,23 +14,24 @@ from kanhe.model import calibration
 from kanhe.model.calibration import Truth
 from kanhe.model.devices import best_device, repeatable
 from kanhe.model.file import Card, Federated, ModelFile, detector_digest
+from kanhe.model.network import stored_name
 from kanhe.protocol.job import Optimiser
 from kanhe.protocol.vectors import Vector
 from kanhe.training.config.defaults import MODEL_NAME
 from kanhe.training.data.dataset import Example, Examples
-from kanhe.training.data.detector_batches import Drill, Stock
-from kanhe.training.data.fusion_batches import Batches, Draw
+from kanhe.training.data.detector_batches import DetectorExample, DocumentPool
+from kanhe.training.data.fusion_batches import FusionBatches, FusionExample
 from kanhe.training.data.variants import Variants
-from kanhe.training.learners.inference import THREADS, logits_of, try_network
-from kanhe.training.learners.initialisation import Beginning
+from kanhe.training.learners.inference import THREADS, logits_of, predict_with
+from kanhe.training.learners.initialisation import InitialModel
 from kanhe.training.learners.torch_learner import Loss, TorchLearner
 
 _WRONG_LABELS = 0.02  # The share that the loss allows for. No one label can then cost more than 4.
 
 
 class RiskLearner(TorchLearner):
-    def __init__(self, examples: Examples, beginning: Beginning, optimiser: Optimiser) -> None:
-        self._network, self._settings, self._earlier = beginning
+    def __init__(self, examples: Examples, initial: InitialModel, optimiser: Optimiser) -> None:
+        self._network, self._settings, self._earlier = initial
         super().__init__(
             self._network.to(best_device()),
             name=MODEL_NAME,
@@ -42,20 +43,23 @@ class RiskLearner(TorchLearner):
             examples,
             optimiser.first_rounds * optimiser.local_steps,
         )
-        self.stock, self.batches = (
-            Stock(examples.training),
-            Batches(examples.training, self._settings),
+        self.pool, self.batches = (
+            DocumentPool(examples.training),
+            FusionBatches(examples.training, self._settings),
         )
         self._seen: tuple[Vector, Variants] | None = None
 
+    def tensor_name(self, name: str) -> str:
+        return stored_name(name)
+
     def gradient(self, weights: Vector, step: int) -> Gradient:
-        return self._gradient(weights, step, self.stock, self.batches)
+        return self._gradient(weights, step, self.pool, self.batches)
 
     def validate(self, weights: Vector) -> Validation:
-        draws = Batches(self._examples.held_out, self._settings).trials()
-        trials = try_network(self._network, self._variants(weights), draws)
-        loss, weight = self._mean_loss(torch.from_numpy(trials.logits), draws)
-        counts = [*calibration.histograms(trials), self._examples.synthetic]
+        draws = FusionBatches(self._examples.held_out, self._settings).for_validation()
+        predictions = predict_with(self._network, self._variants(weights), draws)
+        loss, weight = self._mean_loss(torch.from_numpy(predictions.logits), draws)
+        counts = [*calibration.histograms(predictions), self._examples.synthetic]
         return Validation(weight, loss.item() if weight else 0.0, counts)
 
     @property
@@ -65,13 +69,15 @@ class RiskLearner(TorchLearner):
     def merchant_gradient(self, weights: Vector, merchant: int, step: int) -> Vector:
         """Even the pieces of its practice edits are the merchant's own."""
         own = self._merchants[merchant]
-        return self._gradient(weights, step, Stock(own), Batches(own, self._settings)).vector
+        return self._gradient(
+            weights, step, DocumentPool(own), FusionBatches(own, self._settings)
+        ).vector
 
     def merchant_statistics(self, weights: Vector) -> Iterator[list[float]]:
         variants = self._variants(weights)
         for own in _by_merchant(self._examples.held_out):
-            draws = Batches(own, self._settings).trials()
-            yield [*calibration.histograms(try_network(self._network, variants, draws)), 0]
+            draws = FusionBatches(own, self._settings).for_validation()
+            yield [*calibration.histograms(predict_with(self._network, variants, draws)), 0]
 
     def export(self, outcome: Outcome) -> bytes:
         job, (*counts, synthetic_parties) = outcome.job, outcome.closing.statistics
@@ -84,7 +90,7 @@ class RiskLearner(TorchLearner):
         if job:
             federated = Federated(job.hash.hex(), outcome.head.hex(), job.names, job.protection)
         tensors, fitted = self.tensors(outcome.weights), calibration.fit(counts)
-        if not (self._settings.practice and tensors["detector.verdict.weight"].any()):
+        if not (self._settings.practice and tensors[stored_name("detector.head.weight")].any()):
             fitted = msgspec.structs.replace(fitted, edit_threshold=None)
         card = Card(
             1,
@@ -109,20 +115,25 @@ class RiskLearner(TorchLearner):
         return _by_merchant(self._examples.training)
 
     @repeatable()
-    def _gradient(self, weights: Vector, step: int, stock: Stock, batches: Batches) -> Gradient:
+    def _gradient(
+        self, weights: Vector, step: int, pool: DocumentPool, batches: FusionBatches
+    ) -> Gradient:
         if step >= self._detector_steps:
             variants, draws = self._variants(weights), batches.at(step - self._detector_steps)
             return self.gradient_at_hand(
                 self._mean_loss(logits_of(self._network, variants, draws)[0], draws)
             )
         self.load(weights)
-        drills = stock.drills(self._settings.pages, self._settings.seed, step)
-        parts, count = list(THREADS.map(self._drilled, drills)), max(1, len(drills))
+        detector_batch = pool.detector_batch(self._settings.pages, self._settings.seed, step)
+        parts, count = (
+            list(THREADS.map(self._gradient_of, detector_batch)),
+            max(1, len(detector_batch)),
+        )
         vector = sum((each.vector for each in parts), np.zeros_like(weights)) / np.float32(count)
-        return Gradient(vector, len(drills), sum(each.loss for each in parts) / count)
+        return Gradient(vector, len(detector_batch), sum(each.loss for each in parts) / count)
 
-    def _drilled(self, drill: Drill) -> Gradient:
-        loss = drill.loss(self._network.detector, practice=bool(self._settings.practice))
+    def _gradient_of(self, item: DetectorExample) -> Gradient:
+        loss = item.loss(self._network.detector, practice=bool(self._settings.practice))
         return self.gradient_at_hand((loss, 1))
 
     def _variants(self, weights: Vector) -> Variants:
@@ -134,7 +145,7 @@ class RiskLearner(TorchLearner):
             self._seen = detector.copy(), Variants(self._network.detector, digest)
         return self._seen[1]
 
-    def _mean_loss(self, logits: Tensor, draws: Sequence[Draw]) -> Loss:
+    def _mean_loss(self, logits: Tensor, draws: Sequence[FusionExample]) -> Loss:
         truth = logits.new_tensor([each.truth for each in draws])
         weights = logits.new_tensor([each.weight for each in draws])
         weights = weights * torch.where(truth == Truth.FORGED, self._settings.forged_weight, 1)

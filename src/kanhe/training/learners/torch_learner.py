@@ -42,7 +42,7 @@ class TorchLearner:
         self.module, self._batch_loss, self._validation_loss = module, batch_loss, validation_loss
         self._trained = {key: each for key, each in module.named_parameters() if each.requires_grad}
         self._initial = _flatten([each.detach() for each in self._trained.values()])
-        shapes = {key: each.shape for key, each in self._trained.items()}
+        shapes = {self.tensor_name(key): each.shape for key, each in self._trained.items()}
         self.model = describe_model(
             name, shapes, self._initial, statistics=statistics, settings=settings
         )
@@ -74,9 +74,15 @@ class TorchLearner:
         """The module's state as safetensors. The module keeps the final weights."""
         return safetensors.numpy.save(self.tensors(outcome.weights))
 
+    def tensor_name(self, name: str) -> str:
+        """What the job and the model file call the module's tensor `name`."""
+        return name
+
     def tensors(self, weights: Vector) -> dict[str, np.ndarray]:
         state = self.load(weights).state_dict()
-        return {key: each.cpu().contiguous().numpy() for key, each in state.items()}
+        return {
+            self.tensor_name(key): each.cpu().contiguous().numpy() for key, each in state.items()
+        }
 
     def load(self, weights: Vector) -> nn.Module:
         sizes = [each.numel() for each in self._trained.values()]

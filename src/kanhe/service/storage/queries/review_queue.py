@@ -6,8 +6,8 @@ from typing import Literal
 import msgspec
 import sqlalchemy as sql
 
-from kanhe.service.queue import webhooks
 from kanhe.service.storage.cases import StoredCase
+from kanhe.service.storage.queries import deliveries
 from kanhe.service.storage.records import Verdict
 from kanhe.service.storage.schema import cases, links
 from kanhe.service.storage.store import Row, Store, record
@@ -96,7 +96,7 @@ def decide(
                 " ".join([verdict.outcome, *verdict.reasons]),
             )
             if notify:
-                webhooks.announce(connection, case.id, "assessment.reviewed")
+                deliveries.add(connection, case.id, "assessment.reviewed")
             return True
     return case.row.reviewer == reviewer and case.verdict == verdict  # The form was sent twice.
 

@@ -4,11 +4,12 @@ import asyncio
 import contextlib
 import datetime
 import time
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-import msgspec
+import pydantic
 from fastapi import APIRouter, Header, HTTPException, Path, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
+from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from starlette.datastructures import FormData, UploadFile
 
@@ -19,26 +20,29 @@ from kanhe.features.pipeline.cache import content_key
 from kanhe.service.auth.api_keys import Caller
 from kanhe.service.lifecycle import Service
 from kanhe.service.storage import erasure, records
-from kanhe.service.storage.cases import KeyReused, StoredCase, accept, find
-from kanhe.service.storage.schema import cases
+from kanhe.service.storage.cases import KeyReused, StoredCase, accept, with_id, with_token
+from kanhe.service.storage.queries import listing, work_queue
 from kanhe.service.web.api import schemas
 from kanhe.service.web.forms import read_form, text
 from kanhe.service.web.middleware import ThisService, needing
-from kanhe.service.web.openapi import UPLOAD_FORM, described
-from kanhe.service.web.problems import as_json, overloaded
+from kanhe.service.web.problems import ERRORS, as_json, overloaded
 
-router = APIRouter()
+router = APIRouter(responses=ERRORS)
 Token = Annotated[str, Path(alias="id", pattern="^[0-9a-f]{32}$")]
 Lang = Annotated[Language, Query(description="The language of the findings' messages.")]
 _WAIT_SECONDS = 60
+_QUEUED: dict[int | str, dict[str, Any]] = {202: {"model": schemas.Summary}}
 
 
 @router.post(
     "/v1/assessments",
-    openapi_extra=described("assess", {200: schemas.Answer, 202: schemas.Summary}, UPLOAD_FORM),
+    response_model=schemas.Answer,
+    responses=_QUEUED,
+    openapi_extra=schemas.body_of("multipart/form-data", schemas.UPLOAD_FORM),
 )
 async def assess_a_submission(
     request: Request,
+    response: Response,
     service: ThisService,
     caller: Annotated[Caller, needing("assess")],
     wait: Annotated[bool, Query(description="With false, answer 202 at once.")] = True,
@@ -47,49 +51,49 @@ async def assess_a_submission(
         str, Header(max_length=255, description="A repeat with this key gives the first answer.")
     ] = "",
     prefer: Annotated[str, Header(description="`respond-async` is the same as wait=false.")] = "",
-) -> Response:
+) -> schemas.Answer | Response:
     """Gives 200 with the assessment, or 202 if it takes over a minute or you do not wait. Either
     way the upload is on disk. Poll `Location`, or take the webhook."""
-    admission, store = request.app.state.admission, service.store
+    backpressure, store = request.app.state.backpressure, service.store
     wait, began = wait and "respond-async" not in prefer, time.monotonic()
-    with admission.waiting() if wait else contextlib.nullcontext():
-        with admission.uploading(request.headers.get("content-length")):
-            queued = await run_in_threadpool(store.count, cases, cases.c.due > 0)
+    with backpressure.waiting() if wait else contextlib.nullcontext():
+        with backpressure.uploading(request.headers.get("content-length")):
+            queued = await run_in_threadpool(work_queue.length, store)
             if queued >= service.options.max_queue:
                 raise overloaded(f"{queued} uploads are queued")
             case = await run_in_threadpool(
                 _accept, service, await read_form(request), caller, idempotency_key
             )
-        service.crew.wake()
+        service.queue_worker.wake()
         if wait:
             case = await _finished(service, case)
             request.app.state.metrics.waited.observe(time.monotonic() - began)
     location = {"Location": f"/v1/assessments/{case.token}"}
-    return as_json(schemas.answer_of(case, lang), 200 if case.result else 202, location)
+    if not case.result:
+        return as_json(schemas.summary_of(case), 202, location)
+    response.headers.update(location)
+    return schemas.answer_of(case, lang)
 
 
-@router.get(
-    "/v1/assessments/{id}",
-    openapi_extra=described("assess", {200: schemas.Answer, 202: schemas.Summary}),
-)
+@router.get("/v1/assessments/{id}", response_model=schemas.Answer, responses=_QUEUED)
 def get_an_assessment(
     token: Token,
     service: ThisService,
     caller: Annotated[Caller, needing("assess")],
     lang: Lang = "en",
-) -> Response:
+) -> schemas.Answer | Response:
     """Gives 202 while it is queued. Once a reviewer has decided, `review` has the verdict. A key
     reads only what it submitted, unless it also has the scope `read_any`."""
-    case = find(service.store, cases.c.token == token)
+    case = with_token(service.store, token)
     if not case or not (case.row.caller == caller.actor or "read_any" in caller.scopes):
         raise HTTPException(404, "there is no such assessment among those that this key may read")
     if not case.result:
         return as_json(schemas.summary_of(case), 202, {"Retry-After": "1"})
     service.store.record(caller.actor, "read", token)
-    return as_json(schemas.answer_of(case, lang))
+    return schemas.answer_of(case, lang)
 
 
-@router.get("/v1/assessments", openapi_extra=described("read", {200: schemas.Listing}))
+@router.get("/v1/assessments")
 def list_assessments(
     service: ThisService,
     _: Annotated[Caller, needing("read")],
@@ -100,47 +104,45 @@ def list_assessments(
     merchant: Annotated[str, Query(max_length=200)] = "",
     decision: Literal[Decision, ""] = "",
     review: Literal["pending", "decided", ""] = "",
-) -> Response:
+) -> schemas.Listing:
     """The newest first."""
-    c, store = cases.c, service.store
-    wanted = {
-        c.decision: decision,
-        c.review: review,
-        c.merchant: merchant and store.keys.merchant_hash(merchant),
-    }
-    query = cases.select().where(*(column == value for column, value in wanted.items() if value))
-    query = query.where(c.id < int(after)) if after else query
-    rows = store.rows(query.order_by(c.id.desc()).limit(limit + 1))
-    items = [schemas.summary_of(StoredCase(store, row)) for row in rows[:limit]]
-    return as_json(schemas.Listing(items, str(rows[-2].id) if len(rows) > limit else None))
+    filters = {"merchant": merchant, "decision": decision, "review": review}
+    found = listing.newest(
+        service.store, limit + 1, before=int(after) if after else None, **filters
+    )
+    following = str(found[-2].id) if len(found) > limit else None
+    return schemas.Listing([schemas.summary_of(case) for case in found[:limit]], following)
 
 
-@router.delete("/v1/assessments/{id}", openapi_extra=described("erase", {200: schemas.Erased}))
+@router.delete("/v1/assessments/{id}")
 def erase_an_assessment(
     token: Token, service: ThisService, caller: Annotated[Caller, needing("erase")]
-) -> Response:
+) -> schemas.Erased:
     """Removes its files, result, verdict and index entries."""
     if not erasure.erase_case(service.store, token, caller.actor):
         raise HTTPException(404, "there is no such assessment")
-    return as_json(schemas.Erased(1))
+    return schemas.Erased(1)
 
 
 @router.post(
-    "/v1/erasures", openapi_extra=described("erase", {200: schemas.Erased}, schemas.Erasure)
+    "/v1/erasures",
+    openapi_extra=schemas.body_of("application/json", schemas.Erasure.model_json_schema()),
 )
 async def erase_a_merchant(
     request: Request, service: ThisService, caller: Annotated[Caller, needing("erase")]
-) -> Response:
+) -> schemas.Erased:
     """Removes every assessment that was submitted under this merchant."""
     try:
-        merchant = msgspec.json.decode(await request.body(), type=schemas.Erasure).merchant
-    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
-        raise HTTPException(422, f"the body is not valid: {error}") from None
+        merchant = schemas.Erasure.model_validate_json(await request.body()).merchant
+    except pydantic.ValidationError as error:
+        first = error.errors()[0]
+        cause = ": ".join([*map(str, first["loc"]), first["msg"]])
+        raise HTTPException(422, f"the body is not valid: {cause}") from None
     count = await run_in_threadpool(erasure.erase_merchant, service.store, merchant, caller.actor)
-    return as_json(schemas.Erased(count))
+    return schemas.Erased(count)
 
 
-@router.get("/metrics", openapi_extra=described("metrics", {200: str}))
+@router.get("/metrics", response_class=PlainTextResponse)
 def metrics(request: Request, _: Annotated[Caller, needing("metrics")]) -> Response:
     """For Prometheus."""
     return Response(
@@ -148,24 +150,24 @@ def metrics(request: Request, _: Annotated[Caller, needing("metrics")]) -> Respo
     )
 
 
-@router.get("/healthz", openapi_extra=described(None, {200: dict[str, str]}))
-async def health() -> Response:
+@router.get("/healthz")
+async def health() -> dict[str, str]:
     """The process is up."""
-    return as_json({"status": "ok"})
+    return {"status": "ok"}
 
 
-@router.get("/readyz", openapi_extra=described(None, {200: dict[str, str]}))
-async def readiness(service: ThisService) -> Response:
+@router.get("/readyz")
+async def readiness(service: ThisService) -> dict[str, str]:
     """The database answers, the keys fit it, and the disk has space. Otherwise it gives 503."""
     await service.readiness.check()
-    return as_json({"status": "ready"})
+    return {"status": "ready"}
 
 
 def _accept(service: Service, form: FormData, caller: Caller, idempotency: str) -> StoredCase:
     uploads = [each for each in form.getlist("files") if isinstance(each, UploadFile)]
     if not uploads or len(uploads) < len(form.getlist("files")):
         raise HTTPException(422, "send each document as a file part called `files`")
-    if unknown := form.keys() - UPLOAD_FORM["properties"].keys():
+    if unknown := form.keys() - schemas.UPLOAD_FORM["properties"].keys():
         raise HTTPException(422, f"there is no field called {min(unknown)!r:.60}")
     try:
         day = text(form, "submitted_at")
@@ -199,7 +201,7 @@ async def _finished(service: Service, case: StoredCase) -> StoredCase:
             with contextlib.suppress(TimeoutError):  # Another process may be the one to finish it.
                 await asyncio.wait_for(done.wait(), 0.5)
             done.clear()
-            if not (found := await run_in_threadpool(find, service.store, cases.c.id == case.id)):
+            if not (found := await run_in_threadpool(with_id, service.store, case.id)):
                 raise HTTPException(410, "it was erased before it could be assessed")
             case = found
     return case

@@ -1,17 +1,20 @@
-"""The API's objects."""
+"""The API's objects. FastAPI checks answers against them, and describes them in openapi.json."""
 
 import datetime
-from typing import Literal
+from dataclasses import dataclass
+from typing import Any, Literal
 
-import msgspec
+import pydantic
 
 from kanhe.assessment.result import Assessment, Decision
 from kanhe.documents.findings import Language
+from kanhe.documents.limits import MAX_FILES
 from kanhe.service.storage.cases import StoredCase
 from kanhe.service.storage.records import Outcome, Reason
 
 
-class Review(msgspec.Struct, frozen=True):
+@dataclass(frozen=True)
+class Review:
     """What the reviewers have made of it."""
 
     state: Literal["pending", "decided"]
@@ -20,8 +23,9 @@ class Review(msgspec.Struct, frozen=True):
     reasons: list[Reason]
 
 
-class Summary(msgspec.Struct, frozen=True):
-    """An upload, with no document's content."""
+@dataclass(frozen=True)
+class Summary:
+    """An upload, with no document's content. One that is not `readable` can still be erased."""
 
     id: str
     status: Literal["queued", "done"]
@@ -32,10 +36,10 @@ class Summary(msgspec.Struct, frozen=True):
     risk: float | None
     review: Review | None
     readable: bool
-    """False if the case is damaged or its key is lost. It can still be erased."""
 
 
-class Answer(Assessment, frozen=True):
+@dataclass(frozen=True)
+class Answer(Assessment):
     """The assessment that the command line gives, and what the service adds."""
 
     id: str
@@ -46,17 +50,61 @@ class Answer(Assessment, frozen=True):
     review: Review | None
 
 
-class Listing(msgspec.Struct, frozen=True):
+@dataclass(frozen=True)
+class Listing:
+    """One page of assessments."""
+
     items: list[Summary]
     next: str | None
 
 
-class Erasure(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+@dataclass(frozen=True)
+class Erased:
+    """How many assessments were erased."""
+
+    erased: int
+
+
+class Erasure(pydantic.BaseModel, extra="forbid"):
     merchant: str
 
 
-class Erased(msgspec.Struct, frozen=True):
-    erased: int
+_TEXTS = {
+    "merchant": "Your id for the merchant. Finding reuse and erasing a merchant need it.",
+    "submission": "Your id for this submission. The default is the first file's name.",
+    "declared_name": "The business name that the merchant typed.",
+    "declared_code": "The credit code or ID number that the merchant typed.",
+    "declared_person": "The person that the merchant named.",
+}
+UPLOAD_FORM: dict[str, Any] = {
+    "type": "object",
+    "required": ["files"],
+    "additionalProperties": False,
+    "properties": {
+        "files": {
+            "type": "array",
+            "items": {"type": "string", "format": "binary"},
+            "minItems": 1,
+            "maxItems": MAX_FILES,
+            "description": "One merchant's documents: pictures or PDFs.",
+        },
+        **{
+            name: {"type": "string", "maxLength": 200, "description": each}
+            for name, each in _TEXTS.items()
+        },
+        "submitted_at": {
+            "type": "string",
+            "format": "date",
+            "description": "Expiry is judged on this day.",
+        },
+    },
+}
+"""The route reads this form itself, as FastAPI would put large files on the disk, unencrypted."""
+
+
+def body_of(media_type: str, schema: dict[str, Any]) -> dict[str, Any]:
+    """Describes a body that a route reads itself."""
+    return {"requestBody": {"required": True, "content": {media_type: {"schema": schema}}}}
 
 
 def summary_of(case: StoredCase) -> Summary:
@@ -75,12 +123,11 @@ def summary_of(case: StoredCase) -> Summary:
     )
 
 
-def answer_of(case: StoredCase, language: Language) -> Answer | Summary:
+def answer_of(case: StoredCase, language: Language) -> Answer:
+    assert case.result
     summary = summary_of(case)
-    if not case.result:
-        return summary
     return Answer(
-        **msgspec.structs.asdict(case.result.assessments[language]),
+        **vars(case.result.assessments[language]),
         id=case.token,
         status="done",
         created=summary.created,

@@ -11,7 +11,7 @@ from kanhe.model.file import ModelFile
 from kanhe.service import model_registry
 from kanhe.service.review import export
 from kanhe.service.storage import erasure
-from kanhe.service.storage.schema import cases, trail
+from kanhe.service.storage.queries import audit_trail, listing
 from kanhe.service.web.console.pages import Admin, Form, go, page
 from kanhe.service.web.console.reviewing import Cursor
 from kanhe.service.web.forms import text
@@ -24,18 +24,18 @@ _TRAIL_PAGE = 100
 @router.get("/models")
 def models_page(request: Request, service: ThisService, _: Admin) -> Response:
     store = service.store
-    lineup = model_registry.lineup(store)
+    selection = model_registry.selection(store)
     cards = {
         each: ModelFile.load(model_registry.model_path(store, each)).card
-        for each in filter(None, (lineup.live, lineup.shadow))
+        for each in filter(None, (selection.live, selection.shadow))
     }
     return page(
         request,
         "models.html",
-        lineup=lineup,
+        selection=selection,
         cards=cards,
-        comparison=model_registry.compare(store, lineup.shadow) if lineup.shadow else None,
-        labels=store.count(cases, cases.c.review == "decided", cases.c.verdict != "unsure"),
+        comparison=model_registry.compare(store, selection.shadow) if selection.shadow else None,
+        labels=listing.count_labelled(store),
     )
 
 
@@ -63,9 +63,8 @@ def export_verdicts(service: ThisService, user: Admin, _: Form) -> Response:
 
 
 @router.get("/trail")
-def audit_trail(request: Request, service: ThisService, _: Admin, after: Cursor = 0) -> Response:
-    query = trail.select().where(trail.c.id < (after or 2**31 - 1)).order_by(trail.c.id.desc())
-    rows = service.store.rows(query.limit(_TRAIL_PAGE))
+def trail_page(request: Request, service: ThisService, _: Admin, after: Cursor = 0) -> Response:
+    rows = audit_trail.page(service.store, after, _TRAIL_PAGE)
     return page(request, "trail.html", entries=rows, more=len(rows) == _TRAIL_PAGE)
 
 

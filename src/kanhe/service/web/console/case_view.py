@@ -7,7 +7,7 @@ from kanhe.assessment.result import AssessedDocument, Finding
 from kanhe.documents.findings import Language
 from kanhe.documents.geometry import Box
 from kanhe.documents.values.identifiers import tidy_code
-from kanhe.documents.values.names import best_likeness, typed
+from kanhe.documents.values.names import best_match, typed
 from kanhe.service.review.redaction import masked
 from kanhe.service.storage.cases import StoredCase
 from kanhe.service.storage.records import PagePlace
@@ -80,6 +80,6 @@ class CaseView:
                 if agrees := (code := tidy_code(declared)) in read:
                     read = {code: read[code]}
             else:
-                agrees = best_likeness(typed(declared), map(typed, read)) == "same"
+                agrees = best_match(typed(declared), map(typed, read)) == "same"
             shown = [self.show(value, field) for value, field in read.items()]
             yield Claim(what, self.show(declared), shown, agrees if read else None)

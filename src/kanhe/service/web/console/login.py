@@ -7,7 +7,7 @@ from fastapi.concurrency import run_in_threadpool
 
 from kanhe.service.auth import accounts
 from kanhe.service.lifecycle import Service
-from kanhe.service.storage.schema import users
+from kanhe.service.storage.queries.accounts import every as every_account
 from kanhe.service.web.console.pages import Form, checked_form, go, page
 from kanhe.service.web.middleware import LOGIN, SESSION_COOKIE, ThisService
 
@@ -49,7 +49,7 @@ def log_out(request: Request, service: ThisService, _: Form) -> Response:
 def _login_page(request: Request, service: Service, status: int, error: str | None) -> Response:
     csrf = request.cookies.get(_FORM_COOKIE, "")
     csrf = csrf if csrf.isascii() and csrf.isalnum() else secrets.token_hex(16)
-    nobody = not service.store.count(users)
+    nobody = not every_account(service.store)
     response = page(request, "login.html", status, csrf=csrf, error=error, nobody=nobody)
     return _with_cookie(response, service, _FORM_COOKIE, csrf)
 

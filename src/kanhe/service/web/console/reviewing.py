@@ -8,17 +8,16 @@ import msgspec
 from fastapi import APIRouter, Depends, HTTPException, Path, Query, Request, Response
 
 from kanhe._base.errors import KanheError
-from kanhe.documents.kinds import OTHER, all_kinds
+from kanhe.documents.kinds import OTHER, kind_names
 from kanhe.service import model_registry
 from kanhe.service.auth.accounts import User
 from kanhe.service.lifecycle import Service
 from kanhe.service.review import previews
 from kanhe.service.review.dashboard import AGES, figures
-from kanhe.service.storage.cases import StoredCase, find
-from kanhe.service.storage.queries import review_queue
+from kanhe.service.storage.cases import StoredCase, with_token
+from kanhe.service.storage.queries import audit_trail, review_queue
 from kanhe.service.storage.queries.review_queue import Filter
 from kanhe.service.storage.records import Reason, Verdict
-from kanhe.service.storage.schema import cases, trail
 from kanhe.service.web.console.case_view import CaseView
 from kanhe.service.web.console.pages import Form, Reviewer, go, language_of, page
 from kanhe.service.web.forms import text
@@ -43,7 +42,7 @@ async def _filter(
 def _case(
     service: ThisService, token: Annotated[str, Path(pattern="^[0-9a-f]{32}$")]
 ) -> StoredCase:
-    if not (case := find(service.store, cases.c.token == token, cases.c.due.is_(None))):
+    if not (case := with_token(service.store, token)) or case.row.due is not None:
         raise HTTPException(404, "no_such_case")
     if not case.readable:
         raise HTTPException(410, "cannot_be_opened")
@@ -65,7 +64,7 @@ def queue(request: Request, service: ThisService, wanted: Wanted, after: Cursor 
         waiting=review_queue.waiting(store),
         wanted=wanted,
         query=_query(wanted),
-        kinds=[*all_kinds(), OTHER],
+        kinds=[*kind_names(), OTHER],
         held=review_queue.is_held,
     )
 
@@ -108,9 +107,9 @@ def picture(
     hidden = (
         [] if proof == _proof(service, user, case) else [b for e in same_page for b in e.hidden]
     )
-    order = previews.Order(case.file(place.file), place.page, place.turns, hidden)
+    preview = previews.PreviewRequest(case.file(place.file), place.page, place.turns, hidden)
     service.store.record(user.name, "saw a picture", case.token, str(number))
-    return _preview(service, order)
+    return _preview(service, preview)
 
 
 @router.get("/cases/{token}/files/{number}")
@@ -130,7 +129,7 @@ def unread_file(
     data = case.file(number)
     service.store.record(user.name, "opened a file", case.token, str(number))
     if not original:
-        return _preview(service, previews.Order(data, 1, 0, []))
+        return _preview(service, previews.PreviewRequest(data, 1, 0, []))
     # The merchant chose the name, and must not get a reviewer to run a program.
     ending = _PICTURE_ENDING.search(unread[number].name.lower())
     name = f"{case.token}-{number}{ending[0] if ending else '.bin'}"
@@ -171,7 +170,7 @@ def reopen(service: ThisService, user: Reviewer, _: Form, case: ThisCase) -> Res
 
 @router.get("/dashboard")
 def dashboard(request: Request, service: ThisService) -> Response:
-    found = figures(service.store, model_registry.lineup(service.store).live)
+    found = figures(service.store, model_registry.selection(service.store).live)
     return page(request, "dashboard.html", figures=found, ages=list(AGES))
 
 
@@ -188,7 +187,6 @@ def _case_page(
     mine = review_queue.take(store, case.id, user.name)
     case = _case(service, case.token)
     store.record(user.name, "revealed ID numbers" if revealed else "saw", case.token)
-    notable = trail.select().where(trail.c.subject == case.token, trail.c.action != "saw a picture")
     return page(
         request,
         "case.html",
@@ -197,15 +195,15 @@ def _case_page(
         mine=mine,
         proof=_proof(service, user, case) if revealed else "",
         linked=review_queue.linked(store, case),
-        history=store.rows(notable.order_by(trail.c.id.desc()).limit(12)),
+        history=audit_trail.of_case(store, case.token),
         reasons=get_args(Reason),
         query=_query(wanted),
     )
 
 
-def _preview(service: Service, order: previews.Order) -> Response:
+def _preview(service: Service, preview: previews.PreviewRequest) -> Response:
     try:
-        jpeg = service.previews.submit(msgspec.msgpack.encode(order)).result()
+        jpeg = service.previews.submit(msgspec.msgpack.encode(preview)).result()
     except KanheError as error:
         raise HTTPException(422, str(error)) from None
     return Response(jpeg, media_type="image/jpeg")
@@ -214,7 +212,7 @@ def _preview(service: Service, order: previews.Order) -> Response:
 def _onward(service: Service, wanted: Filter, user: User, skip: int) -> Response:
     store = service.store
     while token := review_queue.take_next(store, wanted, user.name, skip):
-        if not (case := find(store, cases.c.token == token)) or case.readable:
+        if not (case := with_token(store, token)) or case.readable:
             break
         skip = case.id  # Nobody can decide it, so it would stay first for ever.
     return go(f"/console{f'/cases/{token}' if token else ''}?{_query(wanted)}".removesuffix("?"))

@@ -10,17 +10,17 @@ from kanhe._base.errors import KanheError
 _NONCE = 12
 
 
-class Seal:
+class Cipher:
     """AES-256-GCM under one key. `purpose` binds a ciphertext to its place."""
 
     def __init__(self, key: bytes) -> None:
         self.key, self._cipher = key, AESGCM(key)
 
-    def close(self, data: bytes, purpose: str) -> bytes:
+    def encrypt(self, data: bytes, purpose: str) -> bytes:
         nonce = os.urandom(_NONCE)
         return nonce + self._cipher.encrypt(nonce, data, purpose.encode())
 
-    def open(self, sealed: bytes, purpose: str) -> bytes:
+    def decrypt(self, sealed: bytes, purpose: str) -> bytes:
         parts = memoryview(sealed)
         try:
             return self._cipher.decrypt(parts[:_NONCE], parts[_NONCE:], purpose.encode())

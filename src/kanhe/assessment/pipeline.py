@@ -1,0 +1,117 @@
+"""The one path from a submission to its checks and scores. Every interface uses it."""
+
+import datetime
+import functools
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import TYPE_CHECKING, NamedTuple, Self
+
+from kanhe._base.extras import require
+from kanhe._base.processes.workers import run_ahead
+from kanhe.documents.submission import Submission, Upload
+from kanhe.features.arrays import pack, unpack
+from kanhe.features.pipeline.cache import feature_cache
+from kanhe.features.pipeline.extracted import ExtractedDocument, ExtractedSubmission, collect
+from kanhe.features.pipeline.extractor import FeatureExtractor, LoadedFile
+from kanhe.features.visual.inputs import VisualInputs
+from kanhe.model.detections import Detections
+from kanhe.model.file import ModelFile
+
+if TYPE_CHECKING:
+    from kanhe.model.scorer import Scorer
+
+
+class LoadedModel:
+    """Importing torch takes as long as reading a first file, so it loads in the background."""
+
+    def __init__(self, file: ModelFile) -> None:
+        self.file, self.cache = file, feature_cache(f"edits-{file.detector_digest}")
+        self._loading = (thread := ThreadPoolExecutor(1)).submit(self._load)
+        thread.shutdown(wait=False)
+
+    def scorer(self) -> "Scorer":
+        """Waits until it has loaded, and raises if it could not."""
+        return self._loading.result()
+
+    def _load(self) -> "Scorer":
+        require("model")
+        from kanhe.model.scorer import Scorer
+
+        return Scorer(self.file)
+
+
+class Scores(NamedTuple):
+    """What one model makes of a submission. Each list has an entry for each document."""
+
+    model: ModelFile
+    risks: list[float]
+    detections: list[Detections]
+
+
+class ScoredSubmission(NamedTuple):
+    extracted: ExtractedSubmission
+    scores: list[Scores]
+    """In the order of the models."""
+
+
+class ScoringPipeline:
+    """Torch runs only in this object's threads, so the caller's thread keeps its settings."""
+
+    def __init__(
+        self, *, workers: int | None = None, cache: bool = True, scheduler: str | None = None
+    ) -> None:
+        self._extractor = FeatureExtractor(workers=workers, cache=cache, scheduler=scheduler)
+        self._cache, self.cores = cache, self._extractor.count
+        self._threads = ThreadPoolExecutor(2 * self.cores)
+
+    def score_all(
+        self,
+        submissions: Iterable[Submission],
+        models: Sequence[LoadedModel],
+        as_of: datetime.date | None = None,
+    ) -> Iterator[ScoredSubmission]:
+        """In order. With no models, only the checks run. Several threads may call this."""
+        started = (self._threads.submit(self._score, each, models, as_of) for each in submissions)
+        for scoring in run_ahead(started, 4 * self.cores):
+            yield scoring.result()
+
+    def close(self) -> None:
+        self._threads.shutdown(wait=False, cancel_futures=True)
+        self._extractor.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _score(
+        self, submission: Submission, models: Sequence[LoadedModel], as_of: datetime.date | None
+    ) -> ScoredSubmission:
+        files = self._extractor.for_each_file(submission, functools.partial(self._detect, models))
+        found, failures = collect(submission, files)
+        documents = [document for document, _ in found]
+        extracted = ExtractedSubmission.checked(submission, documents, failures, as_of)
+        scores = []
+        for number, model in enumerate(models):
+            detections = [by_model[number] for _, by_model in found]
+            risks = model.scorer().risks(extracted, detections).tolist()
+            scores.append(Scores(model.file, risks, detections))
+        return ScoredSubmission(extracted, scores)
+
+    def _detect(
+        self, models: Sequence[LoadedModel], upload: Upload
+    ) -> list[tuple[ExtractedDocument, list[Detections]]]:
+        """Each document of a file, with what each model's edit detector finds in it."""
+        file = LoadedFile.of(upload)
+        cached = [model.cache.get(file.key) if self._cache else None for model in models]
+        documents, inputs = self._extractor.extract(file, None if all(cached) else "visual_inputs")
+        by_model = []
+        for model, packed in zip(models, cached, strict=True):
+            if packed:
+                by_model.append(unpack(packed, list[Detections]))
+                continue
+            by_model.append([model.scorer().detect(unpack(each, VisualInputs)) for each in inputs])
+            if self._cache:
+                model.cache.put(file.key, pack(by_model[-1]), required=False)
+        return [(each, [found[each.place] for found in by_model]) for each in documents]

@@ -1,0 +1,42 @@
+"""The index in which reuse is looked up: keyed hashes of each document's marks."""
+
+from collections.abc import Iterable, Mapping
+
+import sqlalchemy as sql
+
+from kanhe.service.storage.cases import StoredCase
+from kanhe.service.storage.database import insert
+from kanhe.service.storage.keyring import short_hash
+from kanhe.service.storage.schema import cases, links, marks
+from kanhe.service.storage.store import Connection, Store
+
+_CASES_A_MARK = 10  # A fraud ring may have thousands, and a template's mark is on every licence.
+
+
+def add(connection: Connection, store: Store, case: StoredCase, plain: Iterable[str]) -> None:
+    own = {"merchant": short_hash(case.row.merchant), "case_id": case.id}
+    if rows := [own | {"mark": mark} for mark in sorted(_hashed(store, plain))]:
+        connection.execute(insert(connection, marks).values(rows).on_conflict_do_nothing())
+
+
+def cases_sharing(
+    connection: Connection, store: Store, merchant: bytes, plain: Iterable[str]
+) -> list[StoredCase]:
+    """Some of the cases of other merchants that have one of the marks."""
+    of_others = sql.select(marks.c.case_id).where(marks.c.merchant != short_hash(merchant))
+    some = of_others.limit(_CASES_A_MARK)
+    found = sql.union(
+        *(some.where(marks.c.mark == mark).subquery().select() for mark in _hashed(store, plain))
+    )
+    rows = connection.execute(cases.select().where(cases.c.id.in_(found))).all()
+    return [StoredCase(store, row) for row in rows]
+
+
+def link(connection: Connection, case: StoredCase, others: Mapping[int, str]) -> None:
+    """`others` has the code of the finding, by the id of the other case."""
+    for other, code in others.items():
+        connection.execute(links.insert().values(case_id=case.id, other_id=other, code=code))
+
+
+def _hashed(store: Store, plain: Iterable[str]) -> set[int]:
+    return {short_hash(store.keys.hash("mark", each)) for each in plain}
