@@ -1,4 +1,4 @@
-"""The structured modality: what the checks found, and what the file says about itself.
+"""The structured modality: what the checks found, and the file's metadata.
 
 Expiry is left out. It depends on the day of the assessment, and is no sign of forgery.
 """

@@ -1,4 +1,4 @@
-"""The text modality: the form's own words, the layout, and how well the page read.
+"""The text modality: the form's own words, the layout, and the confidence of the OCR.
 
 The model is shared, so nothing here can hold a name or a number: the vocabulary is fixed, and the
 only values are two years, on a coarse scale.

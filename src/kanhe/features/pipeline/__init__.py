@@ -1,1 +1,1 @@
-"""Running the readers and feature makers on many files, with a cache."""
+"""Running OCR and feature extraction on many files, with a cache."""

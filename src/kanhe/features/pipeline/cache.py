@@ -1,5 +1,8 @@
-"""What has been worked out about files. Each entry is encrypted under a key that comes from its
-file's content, so only someone who has the file can read it."""
+"""The cache of transcripts and features.
+
+Each entry is encrypted under a key that comes from its file's content, so only someone who has the
+file can read it.
+"""
 
 import contextlib
 import hashlib
@@ -18,7 +21,7 @@ _log = logging.getLogger(__name__)
 
 
 def content_key(data: bytes) -> str:
-    """Not the plain SHA-256, which other systems record."""
+    """A file's cache key. It differs from the plain SHA-256, which other systems may record."""
     key = hashlib.sha256(b"kanhe cache\0")
     key.update(data)
     return key.hexdigest()
@@ -54,7 +57,7 @@ class Cache:
 
 
 def reading_cache() -> Cache:
-    """It outlives feature versions, as OCR is most of the work."""
+    """The cache of transcripts. It survives a new feature version, as OCR is most of the work."""
     return Cache(f"readings-{READING_VERSION}")
 
 

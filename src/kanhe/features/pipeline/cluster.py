@@ -23,7 +23,7 @@ class _Pending(NamedTuple):
 
 
 class ClusterWorkers:
-    """Stands in for `Workers`. Dask runs a task again if its worker dies."""
+    """Has the interface of `Workers`. Dask runs a task again if its worker dies."""
 
     def __init__(self, address: str, task: str, *, seconds: float) -> None:
         require("cluster")

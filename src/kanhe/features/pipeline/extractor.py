@@ -1,4 +1,4 @@
-"""Reading uploads on every core. What was read once comes from the cache."""
+"""Reading uploads on every core. The transcripts of a file that was read before are cached."""
 
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -55,7 +55,7 @@ class FeatureExtractor:
             else Workers(task, count=workers, seconds=MAX_SECONDS)
         )
         self.count = self._workers.count
-        # More threads than workers, which then stay busy while a thread does its own part.
+        # More threads than workers, so that workers stay busy while a thread does other work.
         self._threads = ThreadPoolExecutor(2 * self.count)
 
     def extract(
@@ -78,7 +78,7 @@ class FeatureExtractor:
     def for_each_file(
         self, submission: Submission, work: Callable[[Upload], list[T]]
     ) -> list[Future[list[T]]]:
-        """Start `work` on the files side by side. `collect` waits for the results."""
+        """Start `work` on the files in parallel. `collect` waits for the results."""
         return [self._threads.submit(work, upload) for upload in uploads_to_read(submission)]
 
     def for_training(

@@ -24,7 +24,7 @@ _MAKERS: dict[Product, Callable[[Pixels, Transcript], object]] = {
 class ExtractionRequest(msgspec.Struct, frozen=True):
     data: bytes
     reading: list[Transcript] | None
-    """If the file has been read before."""
+    """The cached transcripts, if the file has been read before."""
     product: Product | None
 
 

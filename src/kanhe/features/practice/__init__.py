@@ -1,1 +1,1 @@
-"""Practice edits: forgeries that a party makes from its own documents, in memory, to learn from."""
+"""Practice edits: forgeries that a party makes from its own documents, in memory, for training."""

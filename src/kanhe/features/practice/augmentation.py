@@ -1,4 +1,4 @@
-"""What happens to honest pictures too: other cameras, watermarks, resizing and compression."""
+"""Changes that genuine pictures also undergo: cameras, watermarks, resizing and compression."""
 
 import functools
 import io
@@ -20,7 +20,7 @@ _NOISE_SIDE = 1024
 
 
 def recaptured(page: Crop, other: Crop, rng: Generator) -> Crop:
-    """The same document from another camera. Without this, the model learns its pages by heart."""
+    """The same document as if from another camera, so that the model cannot memorise its pages."""
     height, width = page.pixels.shape[:2]
     if rng.random() < 0.75:
         print_height = usual_height(page.segments)
@@ -57,7 +57,10 @@ def recaptured(page: Crop, other: Crop, rng: Generator) -> Crop:
 
 
 def uploaded(page: Crop, rng: Generator) -> tuple[Crop, np.ndarray]:
-    """Resized and compressed, whether or not it was edited. With the matrix that it moved by."""
+    """The page randomly resized and compressed, and the affine matrix of the resizing.
+
+    Edited and unedited pages both pass through this, so that it does not reveal the label.
+    """
     pixels: np.ndarray = page.pixels
     height, width = pixels.shape[:2]
     if rng.random() < 0.5:
@@ -74,7 +77,7 @@ def uploaded(page: Crop, rng: Generator) -> tuple[Crop, np.ndarray]:
 
 
 def redetected(strip: Strip, rng: Generator) -> Strip:
-    """Text detection never draws quite the same box twice."""
+    """`strip` with random jitter, because text detection never gives quite the same box twice."""
     along, across, longer, taller = rng.normal(0, (0.06, 0.035, 0.12, 0.06)).tolist()
     x, y = strip.at(along * strip.height, across * strip.height)
     width = max(4, strip.width + longer * strip.height)
@@ -94,6 +97,7 @@ def decoded(jpeg: bytes) -> Pixels:
 
 
 def _graded(pixels: Pixels, rng: Generator) -> np.ndarray:
+    """With a random white point, black point and gamma, and sometimes without colour."""
     if rng.random() < 0.07:
         pixels = cast(Pixels, cv2.cvtColor(grey(pixels), cv2.COLOR_GRAY2RGB))
     white = rng.uniform(170, 285) * np.exp(rng.normal(0, 0.03, 3))
@@ -114,13 +118,14 @@ def _noisy(pixels: Pixels, rng: Generator) -> np.ndarray:
 
 @functools.cache
 def _noise(sigma: float) -> np.ndarray:
+    """One tile of sensor noise, mostly in brightness. Cropping it is faster than making more."""
     draws = np.random.default_rng(0).standard_normal((_NOISE_SIDE, _NOISE_SIDE, 4), np.float32)
     noise = softened(draws[:, :, :1] + 0.4 * draws[:, :, 1:], sigma)
     return np.asarray(np.clip(128 + 24 * noise / noise.std(), 0, 255), np.uint8)
 
 
 def _patterned(pixels: Pixels, other: Crop, print_height: float, rng: Generator) -> np.ndarray:
-    """Another page shows through, large and faint, as security print, stains and stamps do."""
+    """Overlay another page, enlarged and faint, to imitate security print, stains and stamps."""
     zoom = print_height / usual_height(other.segments) * np.exp(rng.uniform(0, 1.6))
     centre = rng.uniform(0.2, 0.8, 2) * other.pixels.shape[1::-1]
     matrix = cv2.getRotationMatrix2D(
@@ -137,7 +142,7 @@ def _patterned(pixels: Pixels, other: Crop, print_height: float, rng: Generator)
 
 
 def _watermark(page: Crop, rng: Generator) -> None:
-    """Owners stamp their copies. That is typed text too, but it replaces nothing."""
+    """Add a watermark, as owners do. It is typed text, but it must not count as an edit."""
     cover = typed(str(rng.choice(_WATERMARKS)), rng)
     height = usual_height(page.segments) * rng.uniform(0.6, 2.2)
     colour = rng.choice([[128, 128, 128], [40, 40, 40], [220, 40, 40], [60, 90, 200]])
@@ -153,7 +158,7 @@ def _watermark(page: Crop, rng: Generator) -> None:
 
 
 def _redact(page: Crop, rng: Generator) -> None:
-    """Owners also hide things, in plain sight."""
+    """Pixelate, blur or paint over part of a line, as owners do. That is not forgery either."""
     strip = page.segments[rng.integers(len(page.segments))].strip
     start = rng.uniform(0, 0.7)
     box = strip.part(start, min(1, start + rng.uniform(0.15, 0.6))).box

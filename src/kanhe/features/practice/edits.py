@@ -56,7 +56,10 @@ class _Text:
         return self._cells[segment]
 
     def like(self, old: _Run, rng: Generator) -> _Run | None:
-        """As many characters, of the same scripts in the same order, from a line like its own."""
+        """A random run that could replace `old`: as many characters, ASCII in the same positions.
+
+        Lines with the same field or role are preferred.
+        """
         own, wanted = old
         lines = [each for each in self.page.segments if each.role not in PICTURES]
         odds = [
@@ -64,6 +67,7 @@ class _Text:
             for each in lines
         ]
         scripts, count = _scripts(wanted), len(wanted)
+        # Up to four lines, sampled without replacement in proportion to `odds`.
         for index in np.argsort(rng.exponential(size=len(lines)) / odds)[:4]:
             cells = self.cells(line := lines[index])
             theirs, apart = _scripts(cells), line != own
@@ -88,7 +92,7 @@ class PracticeEditor:
         self.edits: list[Edit] = []
 
     def edit(self, index: int) -> None:
-        """Change a segment, unless it offers nothing that is still untouched."""
+        """Edit the segment at `index`. Nothing happens if the chosen part is unsuitable."""
         segment, rng = self._page.segments[index], self._rng
         if segment.role in PICTURES:
             if not self._crowds(segment.strip):
@@ -112,7 +116,7 @@ class PracticeEditor:
 
     @property
     def segments(self) -> list[Segment]:
-        """As they would now be read."""
+        """The segments, with the text that they show after the edits."""
         return [
             each._replace(text=self._texts.get(index, each.text))
             for index, each in enumerate(self._page.segments)
@@ -145,7 +149,7 @@ class PracticeEditor:
     def _piece(self, old: _Run) -> tuple[PrintStyle, str] | None:
         donor = self._donor
         run = donor.like(old, self._rng)
-        if not run and len(old.cells) > 4:  # A whole value gives way to another of any length.
+        if not run and len(old.cells) > 4:  # Use the donor's whole value, of any length.
             others = (each for each in donor.page.segments if each.field == old.segment.field != "")
             run = next((_Run(each, cells) for each in others if (cells := donor.cells(each))), None)
         if not run or (piece := PrintStyle(donor.page.pixels, run.strip)).blank:
@@ -153,12 +157,13 @@ class PracticeEditor:
         return piece, run.text
 
     def _lettering(self, old: _Run) -> tuple[np.ndarray, str]:
+        """The ink cover and the text to retype: traced from the donor, or drawn with the font."""
         rng = self._rng
         if rng.random() < 0.7 and (found := self._piece(old)):
             height = (piece := found[0]).tight().height
             if height > 15 and sharpness(piece.cover) * height > 5:
                 return traced(piece.cover, rng), found[1]
-        # Characters that the document has, so that the model cannot go by which they are.
+        # Use the document's own characters, so that their identity does not reveal the edit.
         known = [each for line in self._page.segments for each in line.text if not each.isascii()]
 
         def another(character: str) -> str:
@@ -171,6 +176,7 @@ class PracticeEditor:
         return typed(text, rng), text
 
     def _crowds(self, strip: Strip) -> bool:
+        """Whether `strip` is too close to an earlier edit, or to the source of one."""
         return any(
             abs(along) < (strip.width + other.width) / 2 + strip.height
             and abs(across) < 0.6 * max(strip.height, other.height)

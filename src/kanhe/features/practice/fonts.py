@@ -1,4 +1,4 @@
-"""The one typeface that kanhe draws with, and the many hands that it makes of it."""
+"""The one font that kanhe draws with, and random variations that imitate other typefaces."""
 
 import functools
 import importlib.resources
@@ -24,10 +24,10 @@ def font(size: int, weight: int = 400) -> ImageFont.FreeTypeFont:
 
 
 def typed(text: str, rng: Generator) -> np.ndarray:
-    """How much ink covers each pixel, from 0 to 1."""
+    """`text` in a random style, as the ink cover of each pixel, from 0 to 1."""
     weight, gap = int(rng.choice(_WEIGHTS)), np.zeros((_SIZE + 24, rng.integers(5)), np.uint8)
     cover: np.ndarray = np.hstack([part for each in text for part in (_glyph(each, weight), gap)])
-    if rng.random() < 0.6:  # Thick uprights and thin bars, as in Song and in Roman type.
+    if rng.random() < 0.6:  # Thick vertical and thin horizontal strokes, as in Song and Roman type.
         bars = max(1, round(weight / 130 * rng.uniform(0.4, 1.1)))
         cover = cv2.erode(cover, np.ones((bars, 1), np.uint8))
         cover = cv2.dilate(cover, np.ones((1, 1 + (weight < 300) * rng.integers(4)), np.uint8))
@@ -39,7 +39,7 @@ def typed(text: str, rng: Generator) -> np.ndarray:
 
 
 def traced(cover: np.ndarray, rng: Generator) -> np.ndarray:
-    """Clean outlines of real print. They give the typefaces that documents use."""
+    """Real print, enlarged and thresholded to clean outlines. This gives real typefaces."""
     zoom = (_SIZE + 16) / len(cover)
     large = cv2.resize(cover, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_CUBIC)
     large += (large - cv2.GaussianBlur(large, (0, 0), 2)) * rng.uniform(0.3, 1.5)

@@ -13,7 +13,7 @@ from kanhe.features.visual.crop import Crop
 from kanhe.features.visual.page_colour import page_colour_of
 from kanhe.features.visual.segments import Segment, segments_of
 
-_QUALITY = 99  # Fine enough to keep the grain, and the traces of the file's own compression.
+_QUALITY = 99  # High enough to keep the grain, and the traces of the file's own compression.
 
 
 class Original(msgspec.Struct, frozen=True):

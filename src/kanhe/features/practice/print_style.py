@@ -1,4 +1,4 @@
-"""Print as a forger sizes it up: its ink, its paper, and where its characters begin and end."""
+"""Measuring existing print so that an edit can match it: ink, paper and character boundaries."""
 
 import itertools
 from typing import NamedTuple
@@ -13,9 +13,16 @@ _UNREAD = "口"
 
 
 class PrintStyle:
+    """The colours, contrast and paper grain of the print in `strip`.
+
+    `cover` says how much ink covers each pixel, from 0 to 1.
+    """
+
     def __init__(self, pixels: Pixels, strip: Strip) -> None:
         self.strip, self.crop = strip, cut(pixels, strip)
         light = grey(self.crop)
+        # The darkest 2% of pixels count as ink, and those from the 45th to 85th percentile as
+        # paper.
         below = np.bincount(light.ravel(), minlength=256).cumsum()
         dark, half, most = below.searchsorted(np.array([0.02, 0.45, 0.85]) * light.size)
         self.ink, self.paper = (
@@ -38,17 +45,17 @@ class PrintStyle:
 
 
 class CharacterCell(NamedTuple):
-    """A character, between two shares of its line's width."""
+    """One character. `start` and `end` are shares of its line's width."""
 
     start: float
     end: float
     character: str
     place: int
-    """In the line's text."""
+    """Its index in the line's text."""
 
 
 def cells_of(pixels: Pixels, segment: Segment) -> list[CharacterCell]:
-    """The characters of the segment's value, parted where there is least ink."""
+    """The characters of the segment's value, split where there is least ink."""
     line = PrintStyle(pixels, segment.strip)
     if line.blank:
         return []
@@ -61,10 +68,12 @@ def cells_of(pixels: Pixels, segment: Segment) -> list[CharacterCell]:
         text = _UNREAD * len(centres)
     if not text:
         return []
+    # First guess the boundaries from the centres. ASCII characters are narrower than Chinese ones.
     halves = np.array([0.3 if each.isascii() else 0.55 for each in text]) * height
     between = centres[:-1] + np.diff(centres) * halves[:-1] / (halves[:-1] + halves[1:])
     rough = np.concatenate([[centres[0] - halves[0]], between, [centres[-1] + halves[-1]]])
-    # The recogniser places characters a little off centre, all in the same direction.
+    # OCR places characters a little off centre, all in the same direction. So shift all the
+    # boundaries together to where there is least ink, and then adjust each one.
     columns, reach = np.arange(width), np.linspace(-0.3, 0.3, 13) * height
     costs = np.interp(rough[:, None] + reach, columns, profile)
     near = rough[:, None] + reach[costs.sum(0).argmin()] + reach
@@ -79,7 +88,7 @@ def cells_of(pixels: Pixels, segment: Segment) -> list[CharacterCell]:
 
 
 def inked_rows(cover: np.ndarray) -> tuple[int, int]:
-    """The first, and one past the last. Ink from the lines above and below is left out."""
+    """The first row with ink, and one past the last. Ink from neighbouring lines is left out."""
     rows, middle = np.maximum(cover - 0.3, 0).sum(1), len(cover) // 2
     empty = np.flatnonzero(rows <= 0.12 * rows.mean())
     reach = len(cover) // 8
@@ -88,6 +97,7 @@ def inked_rows(cover: np.ndarray) -> tuple[int, int]:
 
 
 def sharpness(cover: np.ndarray) -> float:
+    """The energy of the edges relative to that of the ink. Blur lowers it."""
     strokes = np.maximum(cover - 0.1 * cover.max(), 0)
     edges = cv2.norm(np.diff(strokes, axis=0)) ** 2 + cv2.norm(np.diff(strokes, axis=1)) ** 2
     return (edges + 1e-3) / (cv2.norm(strokes) ** 2 + 1e-3)

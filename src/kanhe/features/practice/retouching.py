@@ -1,4 +1,4 @@
-"""An image editor's tools, at work on one place of a page."""
+"""The tools of an image editor, applied to one area of a page."""
 
 import math
 
@@ -11,6 +11,8 @@ from kanhe.features.practice.print_style import PrintStyle
 
 
 class Retoucher:
+    """Works on `canvas`, a copy of the area around `strip`. `finish` writes it back to the page."""
+
     def __init__(self, pixels: Pixels, strip: Strip, rng: Generator) -> None:
         self._page, self._rng = pixels, rng
         self._box = clipped(strip.grown(0.7, 0.45).box, *pixels.shape[1::-1])
@@ -23,13 +25,13 @@ class Retoucher:
         self._target[:] = np.clip(self.canvas + 0.5, 0, 255)
 
     def slip(self, most: float) -> float:
-        """An error of the hand."""
+        """A forger's random error. Its deviation is about `most` for the sloppiest forger."""
         return float(self._rng.normal(0, most * (0.15 + self.sloppiness)))
 
     def laid(
         self, picture: np.ndarray, strip: Strip, border: int = cv2.BORDER_CONSTANT
     ) -> np.ndarray:
-        """`picture`, stretched over `strip`, in the frame of the canvas."""
+        """`picture`, stretched over `strip`, in the coordinates of the canvas."""
         size = max(1, round(strip.width)), max(1, round(strip.height))
         method = cv2.INTER_AREA if size[1] < 0.7 * len(picture) else cv2.INTER_CUBIC
         x, y = strip.at(-(size[0] - 1) / 2, -(size[1] - 1) / 2)
@@ -52,7 +54,7 @@ class Retoucher:
         self.canvas += (layer - self.canvas) * mask[:, :, None]
 
     def shifted(self, across: int, down: int) -> np.ndarray:
-        """What lies so many whole pixels from the canvas."""
+        """The area of the page that lies this many whole pixels from the canvas."""
         left, top, right, bottom = self._box
         rows = np.clip(np.arange(top, bottom) + down, 0, len(self._page) - 1)
         columns = np.clip(np.arange(left, right) + across, 0, self._page.shape[1] - 1)
@@ -65,6 +67,12 @@ class Retoucher:
         return np.asarray(noise.reshape(shape) * (strength / (noise.std() + 1e-6)))
 
     def erase(self, strip: Strip, style: PrintStyle) -> None:
+        """Remove the print in `strip` with a tool chosen at random.
+
+        "fill" paints a flat colour, "clone" copies nearby paper, and "wipe" spreads the lightest
+        pixels. "heal" interpolates the whole area from its surroundings, and "retouch" only the
+        strokes.
+        """
         rng = self._rng
         mask = self.selection(strip)
         dark = grey(self._target) < style.paper.mean() - rng.uniform(0.12, 0.3) * style.contrast
@@ -90,7 +98,7 @@ class Retoucher:
         self.blend(paper, mask)
 
     def _cloned(self, strip: Strip, style: PrintStyle, mask: np.ndarray) -> np.ndarray:
-        """The blankest of a few places near by."""
+        """The emptiest of a few nearby areas, with any dark ink in it lightened."""
         moves = (self._rng.normal(0, (5, 2.5), (8, 2)) * strip.height).astype(int)
         layers = [self.shifted(*move) for move in moves.tolist()]
         layer = min(layers, key=lambda each: float(np.abs(np.diff(each[:, :, 1] * mask)).sum()))
@@ -103,7 +111,10 @@ def softened(picture: np.ndarray, sigma: float) -> np.ndarray:
 
 
 def _filled(picture: np.ndarray, hidden: np.ndarray, sigma: float) -> np.ndarray:
-    """Each pixel from the nearest that are not `hidden`."""
+    """Inpainting: each pixel becomes a weighted mean of nearby pixels that are not `hidden`.
+
+    Where none is near, a wider blur takes over, and then the lightest colour.
+    """
     known = (1 - hidden).astype(np.float32)[:, :, None]
     weighted = np.concatenate([picture * known, known], 2)
     near, far = (cv2.blur(weighted, (1 + 2 * math.ceil(each),) * 2) for each in (sigma, 8 * sigma))

@@ -1,4 +1,4 @@
-"""One page to learn from: edited here and there, or not at all, and marked column by column."""
+"""One training page, with or without practice edits, and a label for each column."""
 
 from typing import NamedTuple
 
@@ -15,13 +15,13 @@ from kanhe.features.visual.segments import Role
 
 UNTOUCHED, UNCLEAR = -1, -2
 
-# What forgers go for. The model takes its expectations from these.
+# How likely each role is to be edited, as relative weights. The model learns them as its prior.
 _APPEAL = dict(zip(Role, (8, 1, 4, 4, 7, 0.5, 0.35), strict=True))
 
 
 class Change(NamedTuple):
     field: str
-    """Empty if the edit is not in one."""
+    """The name of the edited field. Empty if the edit is outside any field."""
     old: str
     new: str
 
@@ -38,7 +38,7 @@ def make_sample(
     page: Crop, donor: Crop, rng: Generator, *, edits: int, columns: int, vary: bool
 ) -> PracticeSample:
     """`page` must have a segment. With `vary`, it is first made to look like another picture."""
-    # A long page is seen a part at a time.
+    # A long page does not fit in `columns`, so take a weighted random sample of its segments.
     appeal = np.array([_APPEAL[each.role] for each in page.segments])
     order = np.argsort(rng.exponential(size=len(appeal)) / np.sqrt(appeal))
     shuffled = [page.segments[index] for index in order]
@@ -54,6 +54,7 @@ def make_sample(
     segments = [each._replace(strip=redetected(each.strip, rng)) for each in page.segments]
     detector_input, line_strip = detector_input_of(page._replace(segments=segments), columns)
     marks = np.full(len(line_strip.owners), UNTOUCHED)
+    # The loss ignores the columns next to an edit, and the source of a copy, which matches it too.
     for strip in (part for each in made for part in (each.strip, each.source) if part):
         marks[_within(line_strip, transformed(strip, matrix), 0.7, 1.15)] = UNCLEAR
     for number, each in enumerate(made):
@@ -63,6 +64,11 @@ def make_sample(
 
 
 def _within(line_strip: LineStrip, strip: Strip, margin: float, reach: float) -> np.ndarray:
+    """Which columns have their centre in `strip`.
+
+    `margin` extends both ends, in usual print heights. `reach` is the greatest distance from the
+    centre line, in heights of `strip`.
+    """
     offsets = (line_strip.centres - complex(strip.x, strip.y)) * np.exp(-1j * strip.angle)
     beside = np.abs(offsets.real) < strip.width / 2 + margin * line_strip.usual_height
     return np.asarray(beside & (np.abs(offsets.imag) < reach * strip.height))

@@ -14,6 +14,7 @@ from kanhe.features.visual.segments import Segment
 
 
 def retype(retoucher: Retoucher, style: PrintStyle, cover: np.ndarray, rng: Generator) -> None:
+    """Erase the print and draw `cover` in its place. A careful edit matches blur, ink and grain."""
     place = style.tight()
     retoucher.erase(place.grown(rng.uniform(0, 0.05), rng.uniform(0.12, 0.35)), style)
     top, bottom = inked_rows(cover)
@@ -36,6 +37,7 @@ def retype(retoucher: Retoucher, style: PrintStyle, cover: np.ndarray, rng: Gene
 
 
 def copy(retoucher: Retoucher, style: PrintStyle, source: PrintStyle, rng: Generator) -> None:
+    """Cover the print with `source`, from the same page, moved by whole pixels."""
     place, origin = style.tight(), source.tight()
     down = origin.y - place.y + retoucher.slip(0.03) * place.height
     if abs(down) < 0.1 * place.height and rng.random() < 0.5:
@@ -52,8 +54,10 @@ def copy(retoucher: Retoucher, style: PrintStyle, source: PrintStyle, rng: Gener
 
 
 def splice(retoucher: Retoucher, style: PrintStyle, piece: PrintStyle, rng: Generator) -> None:
+    """Cover the print with `piece`, from another document, resized and matched in paper colour."""
     place, (top, bottom) = style.tight(), inked_rows(piece.cover)
     marks = piece.crop.astype(np.float32) - piece.paper
+    # Match the ink's colour, or only its contrast, or neither.
     way = rng.random()
     if way < 0.45:
         marks *= (style.paper - style.ink + 4) / (np.maximum(piece.paper - piece.ink, 0) + 4)
@@ -72,7 +76,7 @@ def splice(retoucher: Retoucher, style: PrintStyle, piece: PrintStyle, rng: Gene
 
 
 def swap_picture(page: Crop, segment: Segment, donor: Crop, rng: Generator) -> Strip:
-    """Cover a seal or a portrait with another, or failing that with itself, moved."""
+    """Cover a seal or a portrait with the donor's, or else with a resized copy of itself."""
     place = segment.strip.grown(rng.uniform(0, 0.06), rng.uniform(0, 0.06))
     others = [(donor.pixels, each.strip) for each in donor.segments if each.role == segment.role]
     pixels, strip = others[0] if others else (page.pixels, segment.strip)
@@ -96,6 +100,7 @@ def swap_picture(page: Crop, segment: Segment, donor: Crop, rng: Generator) -> S
 def _paste(
     retoucher: Retoucher, style: PrintStyle, frame: Strip, layer: np.ndarray, rng: Generator
 ) -> None:
+    """Paste `layer` over `frame`: usually with its paper, and sometimes its ink alone."""
     place, ink_only = style.tight(), rng.random() < 0.25
     if ink_only or frame.width < 0.85 * place.width:
         retoucher.erase(place.grown(0, rng.uniform(0.12, 0.3)), style)
@@ -121,6 +126,7 @@ def _with_margin(picture: np.ndarray, top: int, bottom: int) -> np.ndarray:
 
 
 def _as_soft_as(layer: np.ndarray, wanted: float, height: float) -> np.ndarray:
+    """Blur `layer` in up to six steps, until its `sharpness` is below `wanted`."""
     for _ in range(6):
         if sharpness(layer) < wanted:
             break

@@ -1,4 +1,4 @@
-"""What a practice edit would do to the reading of a page, without reading the edited page."""
+"""How a practice edit would change a page's transcript. This saves running OCR again."""
 
 import datetime
 from collections.abc import Iterable
@@ -10,8 +10,8 @@ from kanhe.documents.document import Field
 from kanhe.documents.transcript import Transcript
 from kanhe.features.practice.samples import Change
 
-_CAREFUL_SHARE = 0.3  # Of forgers, who keep checksums, dates and wording in order.
-_GARBLED_SHARE = 0.15
+_CAREFUL_SHARE = 0.3  # The share of forgers who keep checksums, dates and wording valid.
+_GARBLED_SHARE = 0.15  # The share of the other edits that make the field unreadable.
 
 
 def changed(transcript: Transcript, changes: Iterable[Change], rng: Generator) -> Transcript:

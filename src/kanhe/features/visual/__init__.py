@@ -1,1 +1,1 @@
-"""The visual modality: the traces that editing leaves, and the look of the whole document."""
+"""The visual modality: the traces that editing leaves, and the colours of the whole page."""

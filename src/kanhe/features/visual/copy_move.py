@@ -1,7 +1,8 @@
-"""Characters that are copies of others on the page.
+"""Copy-move features: characters that are copies of others on the page.
 
-A printer repeats a character too, so likeness alone says little. Each character is laid on its
-likest others to a fraction of a pixel, and the model learns from what is left between them.
+A printer also repeats characters, so similarity alone says little. Each character is aligned with
+the most similar ones to a fraction of a pixel, and the model learns from the difference that
+remains.
 """
 
 import cv2
@@ -13,7 +14,8 @@ from kanhe.features.visual.line_strip import LineStrip, sampled
 
 COPY_MOVE_FEATURES = 25
 _CANDIDATES, _LEAST_SIMILARITY = 3, 0.78
-# Saving a file again disturbs the fine detail of a copy, and leaves the coarse nearly as it was.
+# Saving a file again disturbs the fine detail of a copy, but hardly its coarse shape. So the
+# difference is measured in five bands of DCT frequencies, from coarse to fine.
 _WAVES = np.kron(*(cv2.dct(np.eye(side, dtype="f4"), flags=cv2.DCT_ROWS) for side in (TALL, WIDE)))
 _FINENESS = np.hypot(np.arange(TALL)[:, None] / TALL, np.arange(WIDE) / WIDE).ravel()
 _IN_BAND = np.digitize(_FINENESS, [0.01, 0.15, 0.27, 0.4, 0.6])[:, None] == np.arange(1, 6)
@@ -23,7 +25,10 @@ _BANDS = (_IN_BAND / _IN_BAND.sum(0)).astype(np.float32)
 def copy_move_features(
     light: Pixels, found: GlyphSimilarities, line_strip: LineStrip
 ) -> np.ndarray:
-    """A row for each column."""
+    """A row for each column, which compares the character there with its closest match.
+
+    The first feature is 1 if there is a match. Otherwise the whole row is 0.
+    """
     features = np.zeros((len(line_strip.owners), COPY_MOVE_FEATURES), np.float32)
     if len(found.columns) < 2:
         return features
@@ -34,16 +39,20 @@ def copy_move_features(
     windows = (places[first, None] + steps[first, None] * WINDOW.ravel()).astype(np.complex64)
     shifts = places[second] + pre_shifts * steps[second] - places[first]
     ours, left_over, shifts = _aligned(light, windows.round(), shifts, steps[first])
+    # A pair's residual is its difference in the three coarse bands, relative to the character's
+    # contrast, on a log scale. A copy has a low residual.
     spread = np.log(ours.std(1) + 2)
     bands = np.log(np.square(left_over @ _WAVES) @ _BANDS + 0.1) / 2
     residuals = bands[:, :3].mean(1) - spread
 
+    # For each character, find the pair with the lowest residual, and the next lowest.
     order = np.lexsort((residuals, first))
     starts = np.flatnonzero(np.diff(first[order], prepend=-1))
     best, after = order[starts], order[np.minimum(starts + 1, len(order) - 1)]
     runner_up = np.where((first[after] == first[best]) & (after != best), residuals[after], 0.5)
     residual, shift, own = residuals[best], shifts[best], columns[first[best]]
     relative = bands[best] - spread[best, None]
+    # The page's closest matches show how alike its printer and camera make repeated characters.
     likely = residual <= np.percentile(residual, 30)
     # A copied word moves all its characters by the same amount.
     together = (np.abs(shift[:, None] - shift) < 0.5) & (np.abs(own[:, None] - own) <= 4)
@@ -58,6 +67,7 @@ def copy_move_features(
             relative - np.median(relative[likely], 0),
             spread[best] - 3,
             *_paper_similarity(ours[best], left_over[best]),
+            # An editor usually moves a copy by whole pixels, and often exactly sideways.
             *(np.log(np.abs(each - each.round()) + 0.02) + 2 for each in (shift.real, shift.imag)),
             np.abs(shift.imag) < 0.15,
             line_strip.owners[own] == line_strip.owners[columns[second[best]]],
@@ -65,13 +75,18 @@ def copy_move_features(
             np.full(len(best), np.median(residual[likely]) + 1),
         ]
     )
+    # If two characters share a column, the one that is written last is kept.
     most_similar_last = np.argsort(-residual)
     features[own[most_similar_last]] = rows[most_similar_last]
     return features
 
 
 def _most_similar(found: GlyphSimilarities) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Pairs of characters, and how far to nudge the second."""
+    """Each character paired with up to `_CANDIDATES` of the most similar others.
+
+    Returns the indexes of the first and of the second characters, and the best of `SHIFTS` for each
+    pair.
+    """
     similarity, count = found.best, min(_CANDIDATES, len(found.best) - 1)
     second = np.argpartition(-similarity, count, 1)[:, :count].ravel()
     first = np.repeat(np.arange(len(similarity)), count)
@@ -85,8 +100,10 @@ def _most_similar(found: GlyphSimilarities) -> tuple[np.ndarray, np.ndarray, np.
 def _aligned(
     light: np.ndarray, windows: np.ndarray, shifts: np.ndarray, steps: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each pair's first patch, what is left when the second is laid on it, and the shift between
-    them (Lucas and Kanade 1981)."""
+    """Align each pair to a fraction of a pixel (Lucas and Kanade 1981).
+
+    Returns the first patch, its difference from the aligned second patch, and the refined shift.
+    """
     levels = light.astype(np.float32)
     ours = sampled(levels, windows, cv2.INTER_NEAREST)
     across, down = (
@@ -96,6 +113,7 @@ def _aligned(
     xx, yy = (1.001 * _dot(each, each) + 1 for each in (across, down))
     xy = _dot(across, down)
     shifts, (xs, ys) = shifts.astype(np.complex64), (windows.real.copy(), windows.imag.copy())
+    # Each pass solves the 2 x 2 least-squares system for the shift, and takes a damped step.
     for method in (*[cv2.INTER_LINEAR] * 3, cv2.INTER_CUBIC):
         x, y = xs + shifts.real[:, None], ys + shifts.imag[:, None]
         error = ours - cv2.remap(levels, x, y, method, borderMode=cv2.BORDER_REPLICATE)

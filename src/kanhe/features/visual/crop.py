@@ -8,7 +8,7 @@ import numpy as np
 from kanhe.documents.geometry import Pixels, Strip, clipped, enclosing, resized
 from kanhe.features.visual.segments import Segment, usual_height
 
-_GRID = 16  # JPEG's largest block. A crop along it keeps the traces of compression in place.
+_GRID = 16  # JPEG's largest block. Cropping on this grid keeps compression traces aligned.
 _TALLEST_PRINT = 48
 
 
@@ -33,7 +33,7 @@ class Crop(NamedTuple):
         return type(self)(pixels, moved)
 
     def reduced(self) -> Self:
-        """Halved until the print is of a size at which nothing more would be learned."""
+        """Halved until the print is at most `_TALLEST_PRINT` high. More detail would not help."""
         height, width = (side // 2 for side in self.pixels.shape[:2])
         if usual_height(self.segments) <= _TALLEST_PRINT or min(height, width) < _GRID:
             return self
@@ -41,7 +41,7 @@ class Crop(NamedTuple):
 
 
 def scaling(across: float, down: float) -> np.ndarray:
-    """What resizing does to the centres of pixels."""
+    """The affine matrix by which resizing moves the centres of pixels."""
     return np.array([[across, 0, (across - 1) / 2], [0, down, (down - 1) / 2]])
 
 

@@ -1,4 +1,4 @@
-"""What the edit detector sees: a ribbon of pixels and residuals, and figures for each column."""
+"""The edit detector's input: the pixels of the line strip, and features for each column."""
 
 import cv2
 import msgspec
@@ -14,7 +14,9 @@ from kanhe.features.visual.segments import Role, Segment
 from kanhe.features.visual.texture import texture_features
 
 CHANNELS = 8
-"""Red, green and blue on white paper; then paper, two tints, grain and JPEG ghosts, magnified."""
+"""Red, green and blue, with the paper's colour divided out. Then five amplified channels:
+brightness, red minus green, blue minus green, grain and JPEG ghosts.
+"""
 GRAIN = 6
 CONTEXT_FEATURES = len(Role) + 7
 ALONG = len(Role) + 3
@@ -29,20 +31,24 @@ class DetectorInput(msgspec.Struct, frozen=True):
     pixels: np.ndarray
     """Height x width x `CHANNELS`."""
     columns: np.ndarray
+    """A row for each column: context, texture, glyph consistency and copy-move features."""
     owners: np.ndarray
-    """For each column, the number of its segment in the ribbon."""
+    """For each column, the index of its segment in the line strip."""
 
 
 def detector_input_of(
     view: Crop, most_columns: int = MOST_COLUMNS
 ) -> tuple[DetectorInput, LineStrip]:
-    """The ribbon is in the coordinates of `view`, which must have a segment."""
+    """Also returns the line strip, in the coordinates of `view`. `view` must have a segment."""
     small, line_strip = view.reduced(), LineStrip(view.segments, most_columns)
     light = grey(view.pixels)
+    # JPEG ghosts are measured at full size, because resizing destroys the 8 x 8 block grid.
     ghost, ghost_clarity = jpeg_ghosts(light, line_strip.places[1::2, 1::2])
     near = line_strip
     if small is not view:
         light, near = grey(small.pixels), line_strip.scaled(light.shape[0] // len(small.pixels))
+    # Divide out the paper and scale by the contrast, so that lighting does not matter. `ink` is
+    # then 0 on paper and 1 on the page's usual ink.
     colour = cv2.divide(near.sample(small.pixels), _paper(small.pixels, near), scale=_PAPER)
     level = grey(colour.astype(np.uint8, copy=False))
     contrast = _contrast(level)
@@ -87,12 +93,13 @@ def _paper(pixels: Pixels, line_strip: LineStrip) -> np.ndarray:
 
 
 def _contrast(level: Pixels) -> float:
+    """How much darker than the paper the page's usual ink is."""
     darkest = level[8:-8].min(0).reshape(-1, COLUMN).min(1)
     return max(20.0, _PAPER - float(np.percentile(darkest, 30)))
 
 
 def _context(segments: list[Segment], line_strip: LineStrip, share: np.ndarray) -> np.ndarray:
-    """What each column is part of, and where in it the column stands."""
+    """For each column: its role, its segment's size and shape, and its position in the segment."""
     owners = line_strip.owners
     facts = [(each.role, each.strip.width, each.strip.height, *each.value) for each in segments]
     role, width, height, start, end = np.array(facts)[owners].T
@@ -110,6 +117,7 @@ def _context(segments: list[Segment], line_strip: LineStrip, share: np.ndarray) 
 
 
 def _magnifier(middle: int, knee: float) -> np.ndarray:
+    """A lookup table that amplifies small differences from `middle` and compresses large ones."""
     return _table(128 + 32 * np.arcsinh((_LEVELS - middle) / knee))
 
 

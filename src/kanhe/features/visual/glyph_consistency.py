@@ -1,6 +1,6 @@
-"""How well each character matches the others of its kind on the page.
+"""How well each character matches the other occurrences of it on the page.
 
-One printer made them all, so a 2 should look like the other 2s. One in a foreign typeface does not.
+One printer made them all, so a 2 should look like the other 2s. One in another typeface does not.
 """
 
 from collections.abc import Sequence
@@ -16,22 +16,25 @@ GLYPH_CONSISTENCY_FEATURES = 11
 TALL, WIDE = 24, 10
 WINDOW = (np.arange(WIDE) - (WIDE - 1) / 2) + 1j * (np.arange(TALL) - (TALL - 1) / 2)[:, None]
 SHIFTS = np.array([0, -1.2, 1.2])
-"""A new neighbour shifts a character's centre of weight."""
+"""Horizontal offsets to try, because a different neighbour moves a character's centre of mass."""
 
 
 class GlyphSimilarities(NamedTuple):
-    """Between the characters of a ribbon. A wide one may count as two."""
+    """Between all pairs of characters in a line strip. A wide character may count as two."""
 
     columns: np.ndarray
     places: np.ndarray
     """On the page, as x + iy."""
     by_shift: np.ndarray
     best: np.ndarray
-    """Correlations, under the best nudge. A character has 0 with itself, in any segment."""
+    """Correlations at the best of `SHIFTS`. They are 0 for pairs at the same place on the page."""
 
 
 def glyph_similarities(ink: np.ndarray, line_strip: LineStrip) -> GlyphSimilarities:
-    """`ink` is the ribbon's darkness, with 1 for the page's usual ink."""
+    """The normalised correlation of a small patch around each character with every other.
+
+    `ink` is the line strip's darkness, with 1 for the page's usual ink.
+    """
     anchors = _anchors(ink)
     columns = (anchors.real // COLUMN).astype(int)
     steps = line_strip.steps[columns]
@@ -42,6 +45,7 @@ def glyph_similarities(ink: np.ndarray, line_strip: LineStrip) -> GlyphSimilarit
     soft = cv2.GaussianBlur(ink, (3, 3), 0.8)
     looks = [_unit(sampled(soft, anchors[:, None] + WINDOW[::2].ravel() + each)) for each in SHIFTS]
     by_shift = np.stack([looks[0] @ each.T for each in looks])
+    # Segments can overlap, and a character must not match itself in another segment.
     spots = places.astype(np.complex64)
     apart = np.abs(spots[:, None] - spots) > 7 * np.abs(steps)
     return GlyphSimilarities(columns, places, by_shift, by_shift.max(0) * apart)
@@ -53,6 +57,7 @@ def glyph_consistency_features(
     """A row for each column. `shares` says how far along its segment each column is."""
     features = np.zeros((len(owners), GLYPH_CONSISTENCY_FEATURES), np.float32)
     lines, along = owners[found.columns], shares[found.columns]
+    # The code point that OCR read nearest to each character, or 0 if there is none.
     codes = np.zeros(len(lines), np.int32)
     for number, segment in enumerate(segments):
         if segment.positions:
@@ -63,6 +68,9 @@ def glyph_consistency_features(
     is_value = np.array([each.role < Role.WORDS for each in segments])[lines]
     others = is_value & ~same_line
     rows = [np.ones(len(lines)), (codes > 0) & (codes < 128), codes > 127]
+    # How much each character differs from its best match among: values on other lines, its own
+    # line, and each of those where OCR read the same character. Each difference is given as it is,
+    # and relative to the median over the page's values.
     for pairs in (others, same_line, same & others, same & same_line):
         known = pairs.any(1)
         unlike = np.log(1.02 - (found.best * pairs).max(1, initial=0))
@@ -73,13 +81,14 @@ def glyph_consistency_features(
 
 
 def _anchors(ink: np.ndarray) -> np.ndarray:
-    """The centres of weight of characters, which a copy carries along. They are x + iy."""
+    """Each character's centre of mass, as x + iy. A copy has it at the same point of its shape."""
     rows = np.arange(HEIGHT, dtype=np.float32)
     weights = np.clip(17 - np.abs(rows - (HEIGHT - 1) / 2), 0, 3) / 3
     sums = np.stack([weights, weights * rows]) @ np.clip(ink - 0.15, 0, 1)
     mass, moment = cv2.GaussianBlur(sums, (21, 1), 3.2)
     peaks = 1 + np.flatnonzero((mass[1:-1] > mass[:-2]) & (mass[1:-1] >= mass[2:]))
     peaks = peaks[mass[peaks] > 0.8]
+    # A parabola through each peak of the ink and its neighbours gives x to a fraction of a pixel.
     before, at, after = mass[peaks - 1], mass[peaks], mass[peaks + 1]
     between = (before - after) / (2 * (before - 2 * at + after) - 1e-6)
     return np.asarray(peaks + np.clip(between, -0.5, 0.5) + 1j * moment[peaks] / at)

@@ -1,4 +1,4 @@
-"""All that the model is shown of a document's pixels."""
+"""Everything that the model receives from a document's pixels."""
 
 from typing import NamedTuple
 
@@ -14,7 +14,7 @@ from kanhe.features.visual.segments import PICTURES, segments_of
 
 
 class StripPlace(NamedTuple):
-    """Where on the page a segment of the ribbon is."""
+    """Where on the page a segment of the line strip is."""
 
     strip: Strip
     picture: bool
@@ -26,7 +26,7 @@ class VisualInputs(msgspec.Struct, frozen=True):
     """None if the page has no text."""
     places: list[StripPlace]
     complete: bool = True
-    """Whether all its segments fit in the ribbon."""
+    """Whether all the page's segments fit in the line strip."""
 
 
 def visual_inputs_of(pixels: Pixels, transcript: Transcript) -> VisualInputs:

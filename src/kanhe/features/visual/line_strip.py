@@ -1,4 +1,4 @@
-"""A document's segments, straightened, brought to one scale and laid end to end."""
+"""The line strip: a document's segments, straightened, scaled alike and joined end to end."""
 
 import copy
 import math
@@ -12,13 +12,16 @@ from kanhe.features.visual.segments import PICTURES, Role, Segment, usual_height
 
 HEIGHT = 40
 COLUMN = 8
-"""The model judges the ribbon in columns of so many pixels."""
+"""The model scores the line strip in columns of this many pixels."""
 _PRINT_HEIGHT = 34
-_MARGIN = 14  # An eraser reaches past the text.
+_MARGIN = 14  # Traces of erasing extend past the text.
 
 
 class LineStrip:
-    """Where on the page each of its pixels lies. Segments that do not fit are left out."""
+    """Maps each pixel of the line strip to a position on the page.
+
+    Positions are complex numbers, x + iy. Segments that do not fit in `most_columns` are left out.
+    """
 
     def __init__(self, segments: Sequence[Segment], most_columns: int) -> None:
         self.usual_height = usual_height(segments)
@@ -27,7 +30,8 @@ class LineStrip:
         counts: list[int] = []
         for index, segment in enumerate(segments):
             strip = self._band(segment)
-            # One scale for all, so that stroke, blur and grain compare. Only large print shrinks.
+            # All segments share one scale, so that their strokes, blur and grain can be compared.
+            # Only large print is scaled down further.
             step = max(self.usual_height, strip.height / 1.25) / _PRINT_HEIGHT
             count = min(most_columns, math.ceil((strip.width / step + 2 * _MARGIN) / COLUMN))
             if sum(counts) + count <= most_columns:
@@ -37,13 +41,13 @@ class LineStrip:
                 )
                 counts.append(count)
         self.owners = np.repeat(np.arange(len(counts)), counts)
-        """For each column, its place in `kept`."""
+        """For each column, the index of its segment in `kept`."""
         centres = np.cumsum(counts) - np.array(counts) / 2
         self.offsets = np.arange(len(self.owners)) + 0.5 - centres[self.owners]
         """For each column, how many columns it is from the middle of its segment."""
         x, y, _, height, angle = np.array(self.strips, np.float32)[self.owners].T
         self.steps = height / HEIGHT * np.exp(1j * angle)
-        """For each column, one pixel to the right as a complex number of the page's pixels."""
+        """For each column, the move on the page that equals one pixel to the right in the strip."""
         self.centres = x + 1j * y + self.offsets * COLUMN * self.steps
         steps = np.repeat(self.steps, COLUMN).astype(np.complex64)
         middle = (self.centres[:, None] + self.steps[:, None] * _centred(COLUMN)).ravel()
@@ -53,7 +57,7 @@ class LineStrip:
         return sampled(picture, self.places, method)
 
     def scaled(self, divisor: int) -> "LineStrip":
-        """On a page that is smaller by `divisor`. Only `strips` stay as they are."""
+        """The same mapping for a page that is `divisor` times smaller. `strips` is not scaled."""
         other, corner = copy.copy(self), (1 + 1j) * (divisor - 1) / 2
         other.usual_height, other.steps = self.usual_height / divisor, self.steps / divisor
         other.centres, other.places = (
@@ -62,7 +66,7 @@ class LineStrip:
         return other
 
     def _band(self, segment: Segment) -> Strip:
-        """Of a picture, one band that crosses both its edges. It passes below a face."""
+        """The area to sample. For a picture, a band across both side edges, below any face."""
         strip = segment.strip
         if segment.role not in PICTURES:
             return strip

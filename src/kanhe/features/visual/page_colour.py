@@ -1,4 +1,4 @@
-"""The look of a whole document: its paper, and its seal."""
+"""The colours of a whole document: its paper and its seal."""
 
 import cv2
 import numpy as np
@@ -10,7 +10,10 @@ PAGE_COLOUR_FEATURES = 8
 
 
 def page_colour_of(pixels: Pixels, transcript: Transcript) -> tuple[np.ndarray, Strip | None]:
-    """The features, and where the seal is."""
+    """The features, and the position of the seal if one is found.
+
+    The features are the paper's tint and brightness, the seal's tint, and whether there is a seal.
+    """
     height, width = pixels.shape[:2]
     boxes = [line.strip.grown(1, 1).box for line in transcript.lines] or [(0, 0, width, height)]
     left, top, right, bottom = clipped(enclosing(boxes), width, height)
@@ -46,4 +49,5 @@ def _thumbnail(pixels: Pixels, width: int, height: int) -> Pixels:
 
 
 def _tint(colour: np.ndarray) -> np.ndarray:
+    """Each channel relative to the mean of the three, so that brightness does not matter."""
     return np.asarray((colour + 1) / (colour.mean() + 1) - 1)

@@ -12,7 +12,7 @@ from kanhe.documents.transcript import PrintedLine, Transcript
 
 
 class Role(enum.IntEnum):
-    """In the order in which they are kept, where a page has more than can be looked at."""
+    """In order of priority. If a page has too many segments, the last roles are left out."""
 
     KEY_FIELD = 0
     SEAL = 1
@@ -26,7 +26,7 @@ class Role(enum.IntEnum):
 PICTURES = (Role.SEAL, Role.PORTRAIT)
 _MINOR_FIELDS = {"address", "entity_type", "authority", "sex", "nationality"}
 _AMOUNT, _FIGURES = re.compile("万.{0,3}[元圆]|[元圆]整|人民币"), re.compile(r"\d.*\d")
-_SMALLEST, _LARGEST = 0.45, 1.9  # Of the usual height. Outside lie specks and titles.
+_SMALLEST, _LARGEST = 0.45, 1.9  # Times the usual height. This excludes specks and titles.
 
 
 class Segment(NamedTuple):
@@ -36,7 +36,7 @@ class Segment(NamedTuple):
     positions: tuple[float, ...] = ()
     field: str = ""
     value: tuple[float, float] = (0.0, 1.0)
-    """The shares of the width between which the field stands. The rest is its label."""
+    """Where the field's value starts and ends, as shares of the width. The rest is its label."""
 
 
 def segments_of(transcript: Transcript, seal: Strip | None) -> list[Segment]:
@@ -63,7 +63,7 @@ def segments_of(transcript: Transcript, seal: Strip | None) -> list[Segment]:
 
 
 def usual_height(segments: Sequence[Segment]) -> float:
-    """Of the print that matters."""
+    """The median height of the print: of the fields if there are three, or else of long lines."""
     lines = [each for each in segments if each.role not in PICTURES]
     fields = [each for each in lines if each.field]
     long = [each for each in lines if each.strip.width > 2 * each.strip.height]
@@ -80,7 +80,7 @@ def strip_of(box: Box, angle: float) -> Strip:
 def _with_role(line: PrintedLine, fields: dict[str, Strip]) -> Segment:
     found = {name: part for name, each in fields.items() if (part := _overlap(line.strip, each))}
     if not found:
-        # On a known form, the figures that matter are fields already.
+        # On a known form, the important numbers are already fields.
         role = Role.FIGURES if (_AMOUNT if fields else _FIGURES).search(line.text) else Role.WORDS
         return Segment(line.strip, role if line.text else Role.UNREAD, line.text, line.positions)
     name, (starts, ends) = min(found, key=_role_of), zip(*found.values(), strict=True)
@@ -94,6 +94,7 @@ def _role_of(field: str) -> Role:
 
 
 def _overlap(line: Strip, field: Strip) -> tuple[float, float] | None:
+    """Where `field` starts and ends on `line`, as shares of its width. None if it is not on it."""
     along, across = line.locate(field.x, field.y)
     start, end = (0.5 + (along + side * field.width / 2) / line.width for side in (-1, 1))
     start, end = max(start, 0.0), min(end, 1.0)

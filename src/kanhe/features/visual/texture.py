@@ -1,4 +1,4 @@
-"""Ink, strokes and paper in each column, set against its own line and against the page."""
+"""Ink, strokes and paper in each column, compared with its own line and with the page."""
 
 from collections.abc import Sequence
 
@@ -14,7 +14,12 @@ TEXTURE_FEATURES = 2 * _MEASURES + 4
 def texture_features(
     ink: np.ndarray, channels: Sequence[np.ndarray], owners: np.ndarray
 ) -> np.ndarray:
-    """The first figure says how much ink the column has, from 0 to 1."""
+    """A row for each column. Edited print tends to differ from the print around it.
+
+    The first two features say how much ink and how much paper the column has, from 0 to 1. Then
+    come `_MEASURES` deviations from the page's mean, as many from the line's mean, and two features
+    of JPEG ghosts.
+    """
     _, _, _, level, red, blue, grain, ghost = channels
     inside, rim = slice(6, -6), np.r_[0:3, -3:0]
     dark = np.clip(ink[inside], 0, 2)
@@ -30,6 +35,8 @@ def texture_features(
     def on_paper(values: np.ndarray, part: slice | np.ndarray = inside) -> np.ndarray:
         return np.asarray(_summed(blank[part] * values[part]) / (_summed(blank[part]) + 1e-3))
 
+    # Darkness, sharpness, stroke direction, two tints, grain, JPEG ghosts, and the vertical centre
+    # and spread of the ink.
     middle = on_ink(rows)
     of_ink = [
         np.log(on_ink(dark) + 0.05),
@@ -48,6 +55,8 @@ def texture_features(
     around = _summed(halo) + 1
     light = level[inside] / np.float32(32)
     glow = _summed(halo * light) / around
+    # Darkness of stroke centres, share of faint ink, fine detail, and the halo's brightness and
+    # variation.
     of_ink += [
         np.log((_summed(core * strokes) + 0.01) / (_summed(core) + 0.01)) / 2,
         np.log((_summed(dark * (dark < 0.4)) + 0.5) / (_summed(dark) + 0.5)),
@@ -57,9 +66,11 @@ def texture_features(
         glow - on_paper(level) / 32,
         np.log(np.maximum(_summed(halo * light * light) / around - glow * glow, 0) + 0.01) / 2,
     ]
+    # The paper behind the text, then its difference from the paper above and below the line.
     of_paper = [on_paper(each) / 64 for each in (level, red, blue, grain)]
     of_paper.append((on_paper(grain) - on_paper(grain, rim)) / 64)
     of_paper.append((on_paper(level) - on_paper(level, rim)) / 64)
+    # A measure of ink means little in a column with little ink, and likewise for paper.
     trust = np.column_stack([np.minimum(mass / 15, 1), np.minimum(paper / 80, 1)])
     measures = np.column_stack([*of_ink, *of_paper])
     weights = np.repeat(trust, (len(of_ink), len(of_paper)), 1) ** 2 + 1e-6
@@ -73,6 +84,6 @@ def texture_features(
 
 
 def _summed(values: np.ndarray) -> np.ndarray:
-    """Over each column and half of its neighbours, which is about one character."""
+    """The sum over each column plus half of each neighbour, which is about one character."""
     sums = values.sum(0, np.float32).reshape(-1, COLUMN).sum(1)
     return np.convolve(sums, [0.5, 1, 0.5])[1:-1]
