@@ -1,4 +1,4 @@
-"""The convolutional part of the edit detector: what each column of a ribbon looks like."""
+"""The convolutional part of the edit detector: what each column of a line strip looks like."""
 
 import torch
 from numpy.random import Generator
@@ -26,16 +26,23 @@ class Appearance(nn.Module):
         self.style = nn.Linear(2 * (_COARSE + DEEP + _FINE + SHALLOW), WIDTH)
 
     def forward(self, pixels: Tensor, rng: Generator | None) -> tuple[Tensor, Tensor]:
-        """For each column, its shape, row by row; and its style, which pools text and margins."""
+        """Two embeddings for each column: its shape and its style.
+
+        The shape keeps the rows apart, so it can tell what is printed. The style pools the rows of
+        the text and those of the margins, so it can tell how it is printed.
+        """
         count = pixels.shape[1] // COLUMN
         padded = pixels[:, torch.arange((count + -count % _PADDED_TO) * COLUMN) % pixels.shape[1]]
         with reduced_precision(pixels.device) as number_type:
             levels = padded[None].permute(0, 3, 1, 2).to(number_type)
+            # The backbone sees red, green and blue only. The `fine` layers see every channel.
             shallow, deep = self.backbone(
                 levels[:, :3].contiguous(memory_format=torch.channels_last)
             )
             fine = self.fine((levels - 128) / 40)
-            # From here on: rows, columns, channels.
+            # From here on, the axes are rows, columns and channels. `low` has one position for each
+            # column. `high` has two, which lie side by side in its channels until they are summed
+            # below.
             low = torch.cat([self.coarse(fine), deep], 1)[0].permute(1, 2, 0)[:, :count]
             high = torch.cat([fine, shallow], 1)[0].permute(1, 2, 0)
             high = high.reshape(len(high), -1, 2 * high.shape[2])[:, :count]
@@ -69,9 +76,9 @@ def _dropout(values: Tensor, rng: Generator | None) -> Tensor:
 
 
 def _instance_norm(values: Tensor, bias: Tensor | None = None) -> Tensor:
-    """Each channel against its mean and spread over the document.
+    """Normalise each channel by its mean and deviation over the document.
 
-    This is instance norm: one document passes at a time, and nothing is kept. The batch-norm kernel
-    computes it without reordering the memory.
+    This is instance norm, because a batch is one document and no statistics are kept. The
+    batch-norm kernel computes it without reordering the memory.
     """
     return functional.batch_norm(values, None, None, None, bias, training=True, eps=1e-3)

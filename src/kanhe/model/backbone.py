@@ -13,7 +13,10 @@ _PACE = 0.6  # Pretrained kernels learn more slowly than the rest.
 
 
 class FoldedConvolution(nn.Module):
-    """Its kernels are kept at one size, beside a fixed gain, so one learning rate suits all."""
+    """A convolution with its batch norm folded in.
+
+    Each kernel is stored at the same scale, with a fixed gain, so that one learning rate suits all.
+    """
 
     gain: Tensor
 
@@ -29,7 +32,10 @@ class FoldedConvolution(nn.Module):
         return functional.conv2d(pictures, kernels, self.bias, self._stride, self._padding)
 
     def adopt(self, tensors: Mapping[str, np.ndarray], convolution: str, norm: str) -> None:
-        """Only exactly rounded operations, as every party must arrive at the same bits."""
+        """Load a pretrained convolution, and fold its batch norm into it.
+
+        This uses only exactly rounded operations, because every party must get the same bits.
+        """
         scale, shift, mean, variance = (
             tensors[f"{norm}.{name}"].astype(np.float64)
             for name in ("weight", "bias", "running_mean", "running_var")

@@ -1,4 +1,4 @@
-"""From logits to risks and thresholds, by way of histograms that parties can add up."""
+"""Fitting risks and thresholds to histograms of logits, which parties can add together."""
 
 import enum
 import math
@@ -15,9 +15,9 @@ _CENTRES = (_EDGES[:-1] + _EDGES[1:]) / 2
 
 ASSUMED_BASE_RATE = 0.02
 FEWEST_FORGED = 5
-"""With fewer known forgeries, practice edits stand in for them."""
+"""With fewer known forgeries than this, practice edits are used as well."""
 _FEWEST_GENUINE = 6
-_FALSE_EDIT_RATE = 0.015
+_FALSE_EDIT_RATE = 0.015  # The share of genuine submissions that may get an edit finding.
 
 
 class Truth(enum.IntEnum):
@@ -27,12 +27,12 @@ class Truth(enum.IntEnum):
 
 
 class Predictions(NamedTuple):
-    """A model's verdicts on held-out submissions."""
+    """A model's scores for held-out submissions."""
 
     truth: np.ndarray
     logits: np.ndarray
     edit_logits: np.ndarray
-    """The edit detector's own."""
+    """The edit detector's highest logit, before the fusion."""
     weights: np.ndarray
     """How many submissions each stands for."""
 
@@ -50,14 +50,14 @@ class Calibration(msgspec.Struct, frozen=True):
     """The edit detector's logit above which it raises a finding."""
     review_budget: float | None = None
     review_threshold: float | None = None
-    """The risk that spends one platform's `review_budget`."""
+    """The risk threshold at which one platform reviews the share `review_budget`."""
 
     def risk(self, logits: np.ndarray) -> np.ndarray:
         return _sigmoid(self.slope * np.clip(logits, -_REACH, _REACH) + self.intercept)
 
 
 def histograms(predictions: Predictions) -> list[float]:
-    """Counts of logits for each `Truth`, then of the genuine by the edit detector's logit."""
+    """A histogram of logits for each `Truth`, then one of the genuine submissions' edit logits."""
     parts = [(predictions.logits, each) for each in Truth] + [
         (predictions.edit_logits, Truth.GENUINE)
     ]
@@ -70,7 +70,11 @@ def histograms(predictions: Predictions) -> list[float]:
 
 
 def fit(counts: Sequence[float], base_rate: float | None = None) -> Calibration:
-    """Without a `base_rate`, that of the labels is taken; with too few, one is assumed."""
+    """Fit Platt scaling and the edit threshold to `counts`, a sum of `histograms`.
+
+    Without a `base_rate`, the labels' share of forgeries is used, or `ASSUMED_BASE_RATE` if there
+    are too few.
+    """
     genuine, forged, practice, edits = np.reshape(counts, (4, _BINS))
     if enough := forged.sum() >= FEWEST_FORGED:
         practice = np.zeros(_BINS)
@@ -81,12 +85,17 @@ def fit(counts: Sequence[float], base_rate: float | None = None) -> Calibration:
     share = positive.sum() / (positive.sum() + genuine.sum())
     base_rate = base_rate or (round(float(share), 6) if enough else ASSUMED_BASE_RATE)
     slope, intercept = _platt(genuine, positive)
+    # By Bayes' rule, changing the share of forgeries only shifts the log odds.
     intercept += _log_odds(base_rate) - _log_odds(share)
     # Rounded, as processors differ in the last bits, and every party must write the same file.
     return Calibration(round(slope, 3), round(intercept, 3), *sizes, base_rate, threshold)
 
 
 def _platt(genuine: np.ndarray, forged: np.ndarray) -> tuple[float, float]:
+    """The slope and intercept of a logistic regression on the two histograms.
+
+    A weak prior pulls them towards 1 and 0. The slope stays positive, so the ranking is kept.
+    """
     # Platt's soft targets keep the fit finite when the classes do not overlap.
     positive = forged * (forged.sum() + 1) / (forged.sum() + 2) + genuine / (genuine.sum() + 2)
     design = np.column_stack([_CENTRES, np.ones(_BINS)])
@@ -101,12 +110,17 @@ def _platt(genuine: np.ndarray, forged: np.ndarray) -> tuple[float, float]:
 
 
 def _edit_threshold(genuine: np.ndarray) -> float | None:
-    """A few dozen documents cannot show so far a tail. But each one's logit is the largest
-    of many columns, so a Gumbel distribution gives the tail, widened for how few there are."""
+    """The edit logit that only `_FALSE_EDIT_RATE` of genuine submissions exceed.
+
+    A few dozen submissions cannot show so high a quantile. But each logit is the maximum of many
+    columns, so a Gumbel distribution models the tail, with a margin for small samples. Once five
+    submissions are expected in the tail, the observed quantile is used alone.
+    """
     if (count := genuine.sum()) < _FEWEST_GENUINE:
         return None
     mean = np.average(_CENTRES, weights=genuine)
     deviation = max(1.0, math.sqrt(np.average((_CENTRES - mean) ** 2, weights=genuine)))
+    # The Gumbel quantile, in standard deviations above the mean.
     reach = (-math.log(-math.log1p(-_FALSE_EDIT_RATE)) - np.euler_gamma) * math.sqrt(6) / math.pi
     modelled = mean + reach * deviation * (1 + 3 / count)
     seen = _EDGES[1:][np.cumsum(genuine).searchsorted((1 - _FALSE_EDIT_RATE) * count)]

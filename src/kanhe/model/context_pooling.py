@@ -11,6 +11,8 @@ class ContextPooling:
     def __init__(self, owners: Tensor, ink: Tensor) -> None:
         self._ink, offsets = ink[:, None], torch.arange(-_REACH, _REACH + 1, device=ink.device)
         self._lines = functional.one_hot(owners.long()).float()
+        # Four kernels over nearby columns: a narrow and a wide Gaussian, and an exponential decay
+        # to each side. Columns of other lines get no weight.
         nearby = functional.pad(owners, (_REACH, _REACH), value=-1).unfold(0, len(offsets), 1)
         near, wide = (torch.exp(-(offsets**2) / each) for each in (4, 50))
         fading = torch.exp(-offsets.abs() / 4)
@@ -19,17 +21,24 @@ class ContextPooling:
         self._totals = self._weights.sum(2, keepdim=True) + 1e-6
 
     def around(self, values: Tensor) -> list[Tensor]:
-        """Over a character, over a word, to the left, to the right, and over the rest."""
+        """Five averages of `values` for each column.
+
+        They cover about a character, about a word, the left side, the right side (with the column
+        itself), and the rest of the line without the word.
+        """
         sums = self._weights @ _windows(values).transpose(1, 2)
         line, total = (
             self._lines @ (self._lines.T @ each) for each in (values * self._ink, self._ink)
         )
+        # With the factor 1.02, a line no longer than a word gives about its mean, and not 0 / 0.
         rest = (1.02 * line - sums[:, 1]) / (1.02 * total - self._totals[:, 1] + 1e-5)
         return [*(sums / self._totals).unbind(1), rest]
 
     def line(self, values: Tensor) -> Tensor:
+        """For each column, the average of `values` over its whole line."""
         return self._lines @ (self._lines.T @ (values * self._ink) / (self._lines.T @ self._ink))
 
 
 def _windows(values: Tensor) -> Tensor:
+    """Each column's neighbours, padded with zeros: columns x channels x (2 * `_REACH` + 1)."""
     return functional.pad(values, (0, 0, _REACH, _REACH)).unfold(0, 2 * _REACH + 1, 1)

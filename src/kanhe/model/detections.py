@@ -1,4 +1,4 @@
-"""What the edit detector makes of one document: figures for the fusion, and places to point at."""
+"""The edit detector's results for one document: features for the fusion, and suspect boxes."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -14,6 +14,7 @@ from kanhe.features.visual.page_colour import PAGE_COLOUR_FEATURES
 from kanhe.features.visual.segments import PICTURES, Role
 
 NOTHING_SEEN = -6.0
+"""The logit to use where there is no column to score."""
 SCORES = 8
 """How many of the visual features an edit can change."""
 VISUAL_FEATURES = SCORES + PAGE_COLOUR_FEATURES
@@ -30,7 +31,7 @@ class Suspect(NamedTuple):
 
 class Detections(msgspec.Struct, frozen=True):
     visual: np.ndarray
-    """The visual modality. Its first figure is the logit of the most suspect column."""
+    """The visual modality. Its first feature is the logit of the most suspect column."""
     suspects: list[Suspect]
     """The most suspect first."""
     complete: bool
@@ -39,8 +40,11 @@ class Detections(msgspec.Struct, frozen=True):
 def visual_features(
     page_colour: np.ndarray, detector_input: DetectorInput | None, logits: np.ndarray
 ) -> np.ndarray:
-    """The worst column: of all, of the second worst line, of a usual line, and of each group.
-    Then how the pictures differ from the text."""
+    """The visual modality: `SCORES` scores, then the page's colour.
+
+    The first three are the highest, second highest and median of the segments' peak logits. Then
+    come the peak logit in each of `_GROUPS`, and the two values of `_picture_grain`.
+    """
     scores = [NOTHING_SEEN] * (SCORES - 2) + [0, 0]
     if detector_input:
         peaks = np.sort(_peaks(detector_input, logits))
@@ -57,11 +61,13 @@ def detections_of(visual_inputs: VisualInputs, logits: np.ndarray) -> Detections
 
 
 def _suspects(visual_inputs: VisualInputs, logits: np.ndarray) -> Iterator[Suspect]:
+    """A box in each of the most suspect segments. A picture is boxed whole."""
     if not (detector_input := visual_inputs.detector_input):
         return
     for owner in np.argsort(-_peaks(detector_input, logits))[:_MOST_SUSPECTS]:
         own, (strip, picture) = logits[detector_input.owners == owner], visual_inputs.places[owner]
         if not picture:
+            # Box the run of high columns around the peak, across gaps of up to three columns.
             near = np.flatnonzero(own > own.max() - 1.5)
             run = next(
                 each
@@ -73,8 +79,11 @@ def _suspects(visual_inputs: VisualInputs, logits: np.ndarray) -> Iterator[Suspe
 
 
 def _picture_grain(detector_input: DetectorInput) -> list[float]:
-    """The grain and the edges inside a seal or a portrait, against those elsewhere. Pictures are
-    few, so the detector gets little practice on them."""
+    """How a seal or a portrait differs from the text: in its grain, and in its sharpest edges.
+
+    These are the means of the lowest half and of the highest 5% of the grain channel. The fusion
+    gets them directly, because pictures are few and the detector has few to learn from.
+    """
     picture = detector_input.columns[:, list(PICTURES)].sum(1) > 0
     inside = picture & (np.abs(detector_input.columns[:, ALONG]) < 0.35)
     if picture.all() or not inside.any():
@@ -88,4 +97,5 @@ def _picture_grain(detector_input: DetectorInput) -> list[float]:
 
 
 def _peaks(detector_input: DetectorInput, logits: np.ndarray) -> np.ndarray:
+    """The highest logit of each segment."""
     return np.maximum.reduceat(logits, np.flatnonzero(np.diff(detector_input.owners, prepend=-1)))

@@ -1,4 +1,4 @@
-"""The edit detector: for each column of a document's ribbon, the odds that it was edited."""
+"""The edit detector: for each column of a line strip, the log odds that it was edited."""
 
 from typing import NamedTuple
 
@@ -18,15 +18,16 @@ from kanhe.model.context_pooling import ContextPooling
 
 _STATE, _COPY_MOVE_STATE, _TEXTURE_STATE, _KEY = 96, 32, 64, 24
 _MEASURES = TEXTURE_FEATURES + GLYPH_CONSISTENCY_FEATURES
-_UNSUSPECTED = -3.0
-# Stamps, captions and watermarks are odd in more ways than a party's own documents can show.
+_UNSUSPECTED = -3.0  # Added to every logit, so that training starts from "probably not edited".
+# Genuine stamps, captions and watermarks vary more than a party's own documents can show, so the
+# logits of these roles are lowered.
 _MINOR_ROLES, _AWAY_FROM_FIELDS = [Role.SEAL, Role.WORDS, Role.UNREAD], 2.0
 
 
 class Logits(NamedTuple):
     edited: Tensor
     copied: Tensor
-    """From copy-move matches alone. It and `by_appearance` learn sooner with own losses."""
+    """From copy-move features alone. It and `by_appearance` have losses that speed up learning."""
     by_appearance: Tensor
     """From the column's appearance alone."""
 
@@ -57,17 +58,20 @@ class EditDetector(nn.Module):
         context, texture, copy_move = torch.split(
             columns, [CONTEXT_FEATURES, _MEASURES, COPY_MOVE_FEATURES], 1
         )
+        # Averages are weighted by ink, so that blank columns count little.
         ink = texture[:, 0] + 0.05
         shape, style = self.appearance(pixels, rng)
         pooling = ContextPooling(owners, ink)
 
+        # The first copy-move feature is 0 for a column with no match, which zeroes its state.
         copy_move = self.copy_move(torch.cat([copy_move, context], 1)) * copy_move[:, :1]
         copy_move = silu(copy_move + self.copy_move_along(copy_move.T).T)
         near, wide, _, _, rest = pooling.around(texture)
         texture = self.texture(torch.cat([context, texture, near, wide, texture - rest], 1))
 
-        # Print that is odd for one document is usual for another. So a column is set against its
-        # own line, and against the parts of other lines that hold the same sort of thing.
+        # Print that is unusual in one document is normal in another. So a column's style is
+        # compared with its own line and, by attention, with the parts of other lines that have
+        # similar shapes and context. Attention reads every third column, to save time.
         near, wide, left, right, rest = pooling.around(style)
         keys = self.keys(torch.cat([pooling.around(shape)[1], 2 * context], 1))
         affinity = keys @ keys[::3].T / _KEY + ink[::3].log()
@@ -78,6 +82,7 @@ class EditDetector(nn.Module):
         odd = [in_line, in_page, pooling.line(style - elsewhere), left - right]
         parts = [shape, near, in_line, in_page, *(each.abs() for each in odd), copy_move, texture]
         state = silu(self.compare(torch.cat(parts, 1)))
+        # An edit spans several columns, so mix in the neighbours and then the whole line.
         for convolution in self.along:
             state = state + silu(convolution(state.T).T)
         state = silu(state + self.line(pooling.line(state)))
@@ -86,10 +91,11 @@ class EditDetector(nn.Module):
         edited, copied, by_appearance = (
             head(each)[:, 0] + _UNSUSPECTED for head, each in zip(self.heads, states, strict=True)
         )
+        # A soft maximum: a clear copy is enough, even if its print looks normal.
         return Logits(torch.logaddexp(edited, copied - 1), copied, by_appearance)
 
     def logits(self, detector_input: DetectorInput | None) -> np.ndarray:
-        """How suspect each column is. It takes about a character's width to be sure."""
+        """Each column's logit at inference, averaged over three columns: about one character."""
         if detector_input is None:
             return np.empty(0, np.float32)
         with torch.no_grad():

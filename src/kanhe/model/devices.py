@@ -15,19 +15,22 @@ def best_device() -> torch.device:
 
 
 def use_one_core() -> None:
-    """For a thread of kanhe's own. Its results then do not depend on how many cores there are."""
+    """Limit torch to one core in the calling thread, which must be one that kanhe started.
+
+    Its results then do not depend on how many cores there are.
+    """
     with _SETTING_THREADS:
         if (usual := torch.get_num_threads()) > 1:
             torch.set_num_threads(1)
-            # That also set the count for threads to come, which are the calling program's.
+            # That also changed the default for new threads. Restore it for the calling program.
             (other := threading.Thread(target=torch.set_num_threads, args=(usual,))).start()
             other.join()
-    torch.set_flush_denormal(True)  # Vanishing numbers are a hundred times slower to multiply.
+    torch.set_flush_denormal(True)  # Denormal numbers are a hundred times slower to multiply.
 
 
 @contextlib.contextmanager
 def repeatable() -> Iterator[None]:
-    """After a crash, a gradient must come out the same on a GPU too."""
+    """Make cuDNN deterministic, because a gradient must be the same when computed after a crash."""
     before, torch.backends.cudnn.deterministic = torch.backends.cudnn.deterministic, True
     try:
         yield

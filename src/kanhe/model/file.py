@@ -34,14 +34,14 @@ class Card(msgspec.Struct, frozen=True):
     feature_version: int
     calibration: Calibration
     synthetic: bool
-    """Whether any of the training data was."""
+    """Whether any of the training data was synthetic."""
     plan: Plan
     stop_reason: str
     rounds: int
     training_loss: tuple[float, ...]
     """By round. With differential privacy no loss is known, and `plan` has epsilon and delta."""
     validation_loss: tuple[tuple[int, float], ...]
-    """After how many rounds, and the loss."""
+    """Pairs of the number of rounds done and the loss at that time."""
     federated: Federated | None
     """None if one platform trained it alone."""
     calibrated_from: str | None = None
@@ -96,7 +96,7 @@ class ModelFile:
 
 
 def detector_digest(tensors: dict[str, np.ndarray]) -> str:
-    """Names the caches of the edit detector's verdicts."""
+    """A hash of the edit detector's weights. It names the caches of the detector's scores."""
     return _checksum(b"", {k: v for k, v in tensors.items() if k.startswith("detector.")})[:32]
 
 

@@ -1,4 +1,4 @@
-"""Ways to join three embeddings. Tensor fusion is kanhe's; the others are there to compare."""
+"""Ways to combine three embeddings. Tensor fusion is the default; the others are for comparison."""
 
 import torch
 from torch import Tensor, nn
@@ -19,13 +19,18 @@ class TensorFusion(nn.Module):
 
     def forward(self, visual: Tensor, text: Tensor, structured: Tensor) -> Tensor:
         first, second, third = map(_with_one, (visual, text, structured))
+        # `pairs` is batch x (second * third), and `rows` is batch x (outputs * first).
         pairs = (second[:, :, None] * third[:, None]).flatten(1)
         rows = nn.functional.linear(pairs, self.weight.flatten(2).flatten(0, 1))
         return (rows.view(len(rows), len(self.weight), -1) * first[:, None]).sum(2)
 
 
 class LowRankFusion(nn.Module):
-    """The same layer, its weight a sum of a few products (Liu et al. 2018, arXiv:1806.00064)."""
+    """Tensor fusion with a weight of low rank (Liu et al. 2018, arXiv:1806.00064).
+
+    The weight is a sum of `rank` outer products, so each embedding is projected by itself, and the
+    projections are multiplied.
+    """
 
     def __init__(self, sizes: tuple[int, int, int], outputs: int, rank: int = 4) -> None:
         super().__init__()

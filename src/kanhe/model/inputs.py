@@ -25,7 +25,7 @@ def batch(documents: Iterable[Features], device: torch.device) -> Inputs:
 
 
 def group_maximum(values: Tensor, sizes: Iterable[int]) -> Tensor:
-    """The largest of each run of `values`."""
+    """The maximum of each consecutive group of `values`. `sizes` gives the groups' lengths."""
     counts = torch.tensor(list(sizes), device=values.device)
     empty = values.new_zeros(len(counts))
     return empty.scatter_reduce(

@@ -11,7 +11,7 @@ from kanhe.model.fusion import FUSIONS
 from kanhe.model.inputs import Inputs
 
 SIZES, FUSED = (12, 6, 6), 24
-# What model files and jobs call some of the layers.
+# Model files and jobs use these names for some layers. Changing them would break existing files.
 _STORED_NAMES = {
     "head": "verdict",
     "copy_head": "copy_verdict",

@@ -16,7 +16,7 @@ from kanhe.model.network import RiskNetwork, stored_name
 
 def load_network(model: ModelFile) -> RiskNetwork:
     try:
-        with torch.device("meta"):  # Random weights would draw on the calling program's generator.
+        with torch.device("meta"):  # Random weights would advance the caller's generator.
             network = RiskNetwork(str(model.card.plan.model.settings["fusion"]))
         names = {stored_name(name): name for name in network.state_dict()}
         tensors = {names[name]: torch.tensor(each) for name, each in model.tensors.items()}
@@ -32,7 +32,7 @@ class Scorer:
         self._network = load_network(model).to(self._device).eval()
 
     def detect(self, visual: VisualInputs) -> Detections:
-        """Run the edit detector on one document. Threads call this side by side."""
+        """Run the edit detector on one document. Several threads may call this at once."""
         use_one_core()
         return detections_of(visual, self._network.detector.logits(visual.detector_input))
 
