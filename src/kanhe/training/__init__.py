@@ -1,1 +1,1 @@
-"""Joins the model to the federation: training, evaluation, the demo and its report."""
+"""Training and calibrating the model, on one platform or in a federation."""

@@ -14,6 +14,16 @@ from kanhe.training.data.fusion_batches import FusionExample
 
 @dataclass(frozen=True)
 class Budget:
+    """How common forgeries are on one platform, and how much it can review.
+
+    Args:
+        base_rate: The share of submissions that are forged, above 0 and below 1.
+        review_budget: The share of submissions that can be reviewed, above 0 and below 1.
+
+    Example:
+        >>> budget = kanhe.Budget(base_rate=0.002, review_budget=0.03)
+    """
+
     base_rate: float = ASSUMED_BASE_RATE
     """The share of a platform's submissions that are forged."""
     review_budget: float = 0.05
@@ -30,13 +40,13 @@ class ReviewOutcome(NamedTuple):
     threshold: float
     """A logit. Whatever is above it goes to review."""
     reviewed: np.ndarray
-    """For each trial."""
+    """For each prediction, whether it goes to review."""
     by_findings: float
     """The share of submissions that goes to review whatever the threshold."""
 
 
 def forgeries(predictions: Predictions) -> np.ndarray:
-    """Which trials stand for forgeries: the known ones, and practice edits if those are too few."""
+    """Which predictions count as forgeries: known ones, and practice edits if those are too few."""
     known: np.ndarray = predictions.truth == Truth.FORGED
     return known if known.sum() >= FEWEST_FORGED else predictions.truth != Truth.GENUINE
 
@@ -44,14 +54,15 @@ def forgeries(predictions: Predictions) -> np.ndarray:
 def flagged(
     predictions: Predictions, draws: Sequence[FusionExample], edit_threshold: float | None
 ) -> np.ndarray:
-    """Which trials have a high finding."""
+    """Which examples have a `high` finding, from the checks or from the edit detector."""
     by_checks = np.array([each.example.flagged for each in draws], bool)
     limit = np.inf if edit_threshold is None else edit_threshold
     return np.asarray(by_checks | (predictions.edit_logits > limit))
 
 
 def spend(predictions: Predictions, has_finding: np.ndarray, budget: Budget) -> ReviewOutcome:
-    """Findings are reviewed first, and the highest risks take what is left."""
+    """Find the threshold that uses up the budget: findings first, then the highest risks."""
+    # Each example's share of real traffic, with the classes reweighted to the base rate.
     shares = np.zeros(len(predictions.truth))
     classes = (predictions.truth == Truth.GENUINE, forgeries(predictions))
     for members, rate in zip(classes, (1 - budget.base_rate, budget.base_rate), strict=True):

@@ -38,7 +38,29 @@ def calibrate(
 ) -> Trained:
     """Write a copy of `model` with this platform's own risks and thresholds. Nothing is sent.
 
-    It uses what training held out of `manifest`, or all of it if it is `unseen`.
+    Args:
+        manifest: The manifest that the model was trained on. Only the submissions that training
+            held out are used, unless `unseen` is set.
+        model: The model file to calibrate.
+        out: Where to write the copy. It cannot be `model`.
+        base_rate: The share of this platform's submissions that are forged, such as 0.002.
+        review_budget: The share of submissions that it can review, such as 0.03.
+        unseen: Whether the model has seen none of `manifest`. All of it is then used.
+        labels_settled: Leave out submissions after this date. Give the same date as in training.
+        progress: Called as `progress(stage, done, total)`.
+
+    Returns:
+        The new file's path and card, and the submissions that were left out.
+
+    Example:
+        >>> ours = kanhe.calibrate(
+        ...     "manifest.csv",
+        ...     model="model.kanhe",
+        ...     out="ours.kanhe",
+        ...     base_rate=0.002,
+        ...     review_budget=0.03,
+        ... )
+        >>> threshold = ours.card.calibration.review_threshold
     """
     budget, shared = Budget(base_rate, review_budget), ModelFile.load(model)
     listings, card = [LabelledManifest.read(manifest, labels_settled)], shared.card
@@ -50,7 +72,7 @@ def calibrate(
     predictions = predict(shared, draws, progress)
     fitted = calibration.fit(calibration.histograms(predictions), base_rate)
     if card.calibration.edit_threshold is None or fitted.genuine < card.calibration.genuine:
-        # The federation's threshold rests on more documents.
+        # Keep the shared model's threshold: it was fitted on more documents, or it is off.
         fitted = replace(fitted, edit_threshold=card.calibration.edit_threshold)
     outcome = spend(predictions, flagged(predictions, draws, fitted.edit_threshold), budget)
     if outcome.by_findings > review_budget:

@@ -37,7 +37,32 @@ def join(
     scheduler: str | None = None,
     progress: Progress = silent,
 ) -> Trained:
-    """Take part in `job` with one platform's data. Calling this approves the job."""
+    """Take part in `job` with one platform's data. Calling this approves the job.
+
+    After an interruption, the same call resumes.
+
+    Args:
+        job: The job, from `kanhe.federation.load_job`.
+        manifest: This platform's manifest of labelled submissions.
+        identity: This party's name and private keys. The job must list it.
+        out: The model file to write. The receipts are written beside it.
+        start: The earlier model file, if the job continues from one.
+        backbone: A folder with the job's pretrained weights, in place of the download.
+        labels_settled: Leave out submissions after this date, as their labels may still change.
+        state: The folder for this job's state. The default is in KANHE_HOME.
+        address: The coordinator's HOST:PORT, in place of the job's address.
+        proxy: The URL of an HTTP CONNECT proxy.
+        scheduler: The address of a Dask scheduler whose workers read the files.
+        progress: Called as `progress(stage, done, total)`.
+
+    Returns:
+        The model's path and card, and the submissions that were left out.
+
+    Example:
+        >>> from kanhe.federation import Identity, load_job
+        >>> job = load_job("job.toml")
+        >>> trained = kanhe.join(job, "manifest.csv", identity=Identity.load(), out="model.kanhe")
+    """
     party_name(job, identity)
     learner, examples = check_for(
         job,

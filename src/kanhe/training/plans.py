@@ -18,7 +18,7 @@ from kanhe.training.learners.risk_learner import RiskLearner
 
 class PlanOptions(TypedDict, total=False):
     rounds: int | None
-    """In all."""
+    """The total number of rounds."""
     detector_rounds: int | None
     """How many of them train the edit detector."""
     seed: int
@@ -40,10 +40,27 @@ def make_plan(
     files: int | None = None,
     **options: Unpack[PlanOptions],
 ) -> Plan:
-    """The plan for kanhe's model. If it is known that there are few `files`, it is shorter.
+    """The training plan for kanhe's model, to pass to `kanhe.federation.new_job`.
 
-    `epsilon` asks for differential privacy. A party can then send no plain word on whether its data
-    is synthetic, so the plan must say it.
+    Args:
+        epsilon: The differential privacy budget for each merchant. None turns privacy off.
+        delta: The delta of differential privacy. It is used only with `epsilon`.
+        synthetic: Whether the data is synthetic, which needs fewer rounds. With differential
+            privacy, parties cannot report this themselves, so the plan must state it.
+        files: The number of training files, if known. Few files give a shorter plan.
+        **options: Any of the following.
+            rounds: The total number of rounds. The default is the detector's, and 300 more.
+            detector_rounds: How many of the first rounds train the edit detector.
+            seed: The seed of the initial weights and the batches. The default is 0.
+            start: A model file to continue from.
+            backbone: Pretrained weights: a name on Hugging Face, a folder, or "none".
+            practice: Whether to train on practice edits. The default is True.
+            fusion: "tensor" (the default), "low_rank" or "concatenation".
+            optimiser: An `Optimiser`. The detector's stage has its own learning rate and decay.
+            stop: A `Stop`, for early stopping. `rounds` replaces its `max_rounds`.
+
+    Example:
+        >>> plan = kanhe.make_plan(rounds=1000, seed=1)
     """
     if unknown := options.keys() - PlanOptions.__optional_keys__:
         raise TypeError(f"there is no option called {min(unknown)!r}")

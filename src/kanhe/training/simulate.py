@@ -53,8 +53,27 @@ def simulate(
 ) -> Trained:
     """Run a whole federation on this machine, with a party for each manifest.
 
-    The job and its receipts are written beside `out`. An interrupted run resumes. The members'
-    state is removed at the end, unless `state` names a folder for it.
+    An interrupted run resumes when it is called again with the same arguments.
+
+    Args:
+        manifests: Two or more manifests of labelled submissions.
+        out: The model file to write. The job and its receipts are written beside it.
+        protection: "simulated" for a simulated enclave, or "masked" for secure aggregation.
+        aggregation: How the parties' gradients are combined. The default is the mean.
+        epsilon: The differential privacy budget for each merchant. None turns privacy off.
+        delta: The delta of differential privacy. It is used only with `epsilon`.
+        labels_settled: Leave out submissions after this date, as their labels may still change.
+        scheduler: The address of a Dask scheduler whose workers read the files.
+        state: A folder in which to keep the members' state. By default it is removed at the end.
+        progress: Called as `progress(stage, done, total)`.
+        **options: The training options of `make_plan`, such as `rounds`, `seed` and `start`.
+
+    Returns:
+        The model's path and card, and the submissions that were left out.
+
+    Example:
+        >>> data = kanhe.synthesise("data")
+        >>> trained = kanhe.simulate(data.parties, out="model.kanhe", backbone="none")
     """
     if isinstance(manifests, str) or len(manifests) < 2:
         raise UsageError("a federation needs at least two manifests; for one, use `kanhe train`")

@@ -56,7 +56,23 @@ def train(
     progress: Progress = silent,
     **options: Unpack[PlanOptions],
 ) -> Trained:
-    """Train on one platform's data alone: the baseline that federating must beat."""
+    """Train on one platform's data alone. This is the baseline for a federated model.
+
+    Args:
+        manifest: The manifest of labelled submissions. Genuine ones are enough.
+        out: The model file to write.
+        labels_settled: Leave out submissions after this date, as their labels may still change.
+        scheduler: The address of a Dask scheduler whose workers read the files.
+        progress: Called as `progress(stage, done, total)`.
+        **options: The training options of `make_plan`, such as `rounds`, `seed` and `start`.
+
+    Returns:
+        The model's path and card, and the submissions that were left out.
+
+    Example:
+        >>> trained = kanhe.train("manifest.csv", out="alone.kanhe", seed=1)
+        >>> left_out = trained.errors
+    """
     listings = [LabelledManifest.read(manifest, labels_settled)]
     check_output(out := Path(out), listings, options.get("start"))
     plan = make_plan(synthetic=all_synthetic(listings), files=count_files(listings), **options)
@@ -74,7 +90,7 @@ def check_output(
     *models: Path | str | None,
     for_model: bool = True,
 ) -> None:
-    """`models` are those that the command reads."""
+    """Refuse an `out` that would overwrite a manifest, or one of the `models` that are read."""
     if any(each and same_file(out, each) for each in models):
         raise UsageError("--out would overwrite the model that this command reads; choose another")
     if any(same_file(out, manifest) for manifest, _ in listings):

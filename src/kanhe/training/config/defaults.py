@@ -12,7 +12,7 @@ DETECTOR_LEARNING_RATE, DETECTOR_WEIGHT_DECAY = 0.002, 0.1
 
 _FUSION_ROUNDS = 300
 _DETECTOR_ROUNDS, _DETECTOR_ROUNDS_A_FILE = 2400, 12
-_SYNTHETIC_DETECTOR_ROUNDS = 70  # Drawn forms have little to teach.
+_SYNTHETIC_DETECTOR_ROUNDS = 70  # Synthetic forms vary little, so few rounds are enough.
 _CLIP_NORM = 100.0  # Far above any healthy gradient of this model.
 
 
@@ -22,7 +22,8 @@ def stage_lengths(
     """The edit detector's rounds, and all rounds."""
     if detector is None:
         usual = _SYNTHETIC_DETECTOR_ROUNDS if synthetic else _DETECTOR_ROUNDS
-        # Under privacy, the noise on so many parameters drowns all but the largest platforms.
+        # With differential privacy, the noise on so many parameters hides the gradient, except on
+        # the largest platforms.
         detector = 0 if private else min(usual, _DETECTOR_ROUNDS_A_FILE * (files or usual))
         if rounds is not None and detector:
             detector = rounds - min(_FUSION_ROUNDS, (rounds + 1) // 2)
@@ -33,7 +34,7 @@ def stage_lengths(
 
 
 def aggregation_for(protection: str, wanted: Aggregation | None, plan: Plan) -> Aggregation:
-    """Bounds what any one party can do to a round, wherever the other options allow it."""
+    """Fill in defaults that limit one party's effect on a round, where the options allow it."""
     wanted = wanted or Aggregation()
     if wanted.method == "multi_krum" and not wanted.clip_norm:  # It works best on directions.
         return msgspec.structs.replace(wanted, normalise=True)

@@ -15,7 +15,7 @@ Fusion = Literal["tensor", "low_rank", "concatenation"]
 class Settings(msgspec.Struct, frozen=True):
     seed: int = 0
     pages: Count = 3
-    """In each step of the edit detector."""
+    """Pages in each step of the edit detector."""
     batch_size: Count = 48
     """Documents in each step of the fusion."""
     forged_weight: Positive = 1.0
@@ -33,7 +33,7 @@ class Settings(msgspec.Struct, frozen=True):
 
     @classmethod
     def of(cls, plan: Plan) -> Self:
-        """With this installation's feature version, so that a mismatch shows."""
+        """The plan's settings, with the installed feature version so that a mismatch shows."""
         try:
             return msgspec.convert(plan.model.settings | {"feature_version": FEATURE_VERSION}, cls)
         except msgspec.ValidationError as error:

@@ -27,7 +27,7 @@ T = TypeVar("T")
 
 
 class CachedDocument(NamedTuple):
-    """One document."""
+    """One document's features. Its transcript and pixels are loaded from the cache on demand."""
 
     key: str
     place: int
@@ -53,7 +53,7 @@ class CachedDocument(NamedTuple):
 class Example(NamedTuple):
     documents: tuple[CachedDocument, ...]
     forged: bool
-    """Whether any of them is."""
+    """Whether any of the documents is forged."""
     merchant: str
     flagged: bool = False
     """Whether the checks alone send its submission to review."""
@@ -65,12 +65,12 @@ class Examples:
     held_out: list[Example] = field(default_factory=list)
     """Whole submissions, from merchants that are not trained on."""
     metadata: list[tuple[bool, np.ndarray]] = field(default_factory=list)
-    """For each labelled submission, its label and what its files say about themselves."""
+    """For each labelled submission, its label and its files' metadata."""
     synthetic: bool = False
     errors: list[str] = field(default_factory=list)
 
     def files(self) -> frozenset[str]:
-        """Their content keys."""
+        """The content keys of all the files."""
         examples = (*self.training, *self.held_out)
         return frozenset(each.key for example in examples for each in example.documents)
 
@@ -93,8 +93,11 @@ class _Entry(NamedTuple):
 
 
 def labelled(submissions: Sequence[Submission], settled: datetime.date | None) -> list[Submission]:
-    """Fraud comes to light late, so a 0 after the day `settled` cannot be believed. The forged
-    rows after it go too: by themselves, they would make recent submissions look all forged."""
+    """The submissions that have a label or an error, up to the day `settled`.
+
+    Fraud is discovered late, so a later label of 0 cannot be trusted. Later forged rows are left
+    out too: by themselves, they would make recent submissions look all forged.
+    """
     return [
         each
         for each in submissions

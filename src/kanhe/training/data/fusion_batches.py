@@ -1,4 +1,4 @@
-"""Which variants the fusion learns from at each step, and which it is tried on."""
+"""Training batches and validation examples for the fusion."""
 
 import functools
 import math
@@ -16,7 +16,8 @@ from kanhe.training.data.variants import Treatment, Variant
 
 _EDITED_COPIES = 2
 _ENOUGH_EDITS, _MOST_COPIES = 120, 4
-_FORGERY_RESTS = 4  # Steps. A few known forgeries in every batch would be learned by heart.
+# A known forgery is used about once in this many steps at most, so that it is not memorised.
+_FORGERY_RESTS = 4
 _MOST_VALIDATED = 500
 
 
@@ -28,13 +29,13 @@ class FusionExample(NamedTuple):
 
 
 class FusionBatches:
-    """Half of each is forged, however rare that label is. Calibration puts the true rate back."""
+    """Half of each batch is forged, however rare that is. Calibration restores the true rate."""
 
     def __init__(self, examples: Sequence[Example], settings: Settings) -> None:
         self._settings, self._pool = settings, DocumentPool(examples)
         self._genuine, self._forged = ([e for e in examples if e.forged == each] for each in (0, 1))
         self._editable = [each for each in self._genuine if settings.practice and with_text(each)]
-        # Each costs a pass through the detector, and the fusion has little to learn from them.
+        # Limit the edited copies: each costs a pass through the detector, and a few are enough.
         enough = _ENOUGH_EDITS // (3 if settings.synthetic else 1)
         self._editable = self._editable[:: math.ceil(len(self._editable) / enough) or 1]
         self._copies = min(_MOST_COPIES, math.ceil(enough / max(1, len(self._editable))))
@@ -45,9 +46,9 @@ class FusionBatches:
         forged = min(most, math.ceil(len(self._forged) / _FORGERY_RESTS))
         edited = size // 2 - forged if self._editable else 0
         rng = np.random.default_rng([self._settings.seed, step])
-        # Known forgeries are set against genuine documents as they are. Practice edits are set
-        # against unedited copies, and both go in disguise: which document was edited means nothing,
-        # and the fusion would learn it by heart.
+        # Known forgeries are balanced by unchanged genuine documents, and practice edits by
+        # unedited copies. Those pairs borrow another document's other features, so that the fusion
+        # cannot memorise which documents were edited.
         as_they_are = [
             self._draw(each, Treatment.NONE)
             for examples, count in (
@@ -85,7 +86,7 @@ class FusionBatches:
     def _turns(
         self, examples: list[Example], count: int, step: int
     ) -> Iterator[tuple[Example, int]]:
-        """Each pass takes every example once, in an order of its own. With the pass's number."""
+        """The `count` examples for `step`, each with its epoch. Every epoch is shuffled anew."""
         for turn in range(step * count, (step + 1) * count) if examples else ():
             epoch, place = divmod(turn, len(examples))
             yield examples[_order(self._settings.seed, epoch, len(examples))[place]], epoch

@@ -1,4 +1,4 @@
-"""Noticing when the files' metadata gives their labels away.
+"""Detecting label leakage: file metadata that reveals the labels.
 
 Forgeries are often collected apart from genuine files, and saved again on the way. A model then
 learns how they were collected, and its figures look far better than it is.
@@ -35,7 +35,7 @@ def metadata_of(extracted: ExtractedSubmission) -> np.ndarray:
 
 
 def leak_in(metadata: Sequence[tuple[bool, np.ndarray]]) -> str | None:
-    """A warning, if a small tree can tell the labels of submissions that it has not seen."""
+    """A warning if a small, cross-validated decision tree predicts the labels from metadata."""
     genuine, forged = ([row for label, row in metadata if label == each] for each in (False, True))
     if (fewest := min(len(genuine), len(forged))) < _FEWEST:
         return None
@@ -46,7 +46,7 @@ def leak_in(metadata: Sequence[tuple[bool, np.ndarray]]) -> str | None:
     table, labels = np.array(genuine + forged), np.arange(len(genuine + forged)) >= len(genuine)
     tree = DecisionTreeClassifier(max_depth=3, class_weight="balanced", random_state=0)
     auc = cross_val_score(tree, table, labels, cv=4, scoring="roc_auc").mean()
-    if auc < max(_TELLING_AUC, 0.5 + 1 / math.sqrt(fewest)):  # With few, chance reaches far.
+    if auc < max(_TELLING_AUC, 0.5 + 1 / math.sqrt(fewest)):  # Small samples need a higher AUC.
         return None
     trait = _TRAITS[tree.fit(table, labels).feature_importances_.argmax() % len(_TRAITS)]
     return (

@@ -1,4 +1,4 @@
-"""Which submissions to hold out: the latest, with all that belongs to them on the same side."""
+"""Which submissions to hold out: the latest. Related submissions stay on the same side."""
 
 import datetime
 import hashlib
@@ -22,9 +22,9 @@ class SplitKeys(NamedTuple):
     merchant: str
     date: datetime.date | None
     marks: tuple[str, ...]
-    """Its files' content, and the numbers that identify its documents."""
+    """Its files' content keys, and the numbers that identify its documents."""
     pictures: tuple[bytes, ...]
-    """Hashes of the documents that have no such number. Forms of one template hash alike."""
+    """Picture hashes, only of documents with no such number: all forms of a template hash alike."""
 
 
 def split_keys_of(extracted: ExtractedSubmission) -> SplitKeys:
@@ -60,6 +60,7 @@ def held_out(split_keys: Sequence[SplitKeys], *, private: bool) -> list[bool]:
 
 
 def _groups(split_keys: Sequence[SplitKeys]) -> list[set[int]]:
+    """Groups of submissions that share a merchant, a file, a number or a similar picture."""
     groups = DisjointSet(range(len(split_keys)))
     first: dict[object, int] = {}
     for index, each in enumerate(split_keys):
@@ -72,7 +73,11 @@ def _groups(split_keys: Sequence[SplitKeys]) -> list[set[int]]:
 
 
 def _near_pairs(hashes: list[bytes]) -> Iterator[tuple[bytes, bytes]]:
-    """Only hashes that agree in some 16 bits are compared, as near ones almost surely do."""
+    """Pairs of hashes that differ in at most `_NEAR_BITS` bits.
+
+    To save time, only hashes that share one of their 16-bit words are compared. Near hashes almost
+    always do.
+    """
     words = np.frombuffer(b"".join(hashes), np.uint16).reshape(len(hashes), 16)
     for band in words.T:
         buckets = defaultdict(list)

@@ -1,4 +1,4 @@
-"""The second stage's inputs: documents as they are, uploaded again, or with one practice edit."""
+"""The fusion's training inputs: documents as they are, uploaded again, or with a practice edit."""
 
 import datetime
 import enum
@@ -38,14 +38,16 @@ class Variant(NamedTuple):
     """Which of several that had the same treatment."""
     donor: CachedDocument | None = None
     varied: bool = False
-    """Whether it is first made to look like another picture, which the detector has not seen."""
+    """Whether it is first augmented with `recaptured`, so that it is new to the detector."""
     context_donor: CachedDocument | None = None
-    """Another document, which lends it all that no edit changes."""
+    """Another document, which supplies all the features that the edit did not change."""
 
 
 class Variants:
-    """The detector no longer changes, so each variant passes through it once. Only the few figures
-    that come out are cached, never the edited page."""
+    """Computes each variant's features once, as the detector is frozen while the fusion trains.
+
+    Only the features are cached, never the edited page.
+    """
 
     def __init__(self, detector: EditDetector, digest: str) -> None:
         self._detector = detector
@@ -81,6 +83,7 @@ class Variants:
         return visual, text, np.maximum(document.structured, raised)
 
     def _work_out(self, variant: Variant) -> Features:
+        """The visual and text features, and those structured features that the edit raised."""
         use_one_core()
         document, treatment, copy, donor, varied, _ = variant
         original, transcript = document.original(), document.transcript()

@@ -1,1 +1,1 @@
-"""The network as the federation sees it: losses, gradients and predictions."""
+"""The network's interface to the federation: losses, gradients and predictions."""

@@ -1,4 +1,4 @@
-"""Running the fusion on drawn variants."""
+"""Running the network on fusion examples."""
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -19,14 +19,14 @@ from kanhe.training.data.variants import Variants
 
 _CHUNK = 64
 
-# Pages are independent, so each takes a core. A party that shares this machine is given one.
+# Pages are independent, so each takes a core. A party in a simulation gets one core.
 THREADS = ThreadPoolExecutor(torch.get_num_threads(), initializer=use_one_core)
 
 
 def logits_of(
     network: RiskNetwork, variants: Variants, draws: Sequence[FusionExample]
 ) -> tuple[Tensor, Tensor]:
-    """For each draw, the logit of its worst document, and the edit detector's own."""
+    """For each example, the highest logit among its documents, and the highest edit logit."""
     features = THREADS.map(variants.features, (each for draw in draws for each in draw.variants))
     inputs = batch(features, network.head.weight.device)
     sizes = [len(draw.variants) for draw in draws]

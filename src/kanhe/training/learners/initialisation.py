@@ -20,7 +20,7 @@ Source = Path | str | None
 class InitialModel(NamedTuple):
     network: RiskNetwork
     settings: Settings
-    """With the origin of the network as this machine found it."""
+    """With the name and digest of the backbone that this machine really loaded."""
     earlier: ModelFile | None = None
 
 
@@ -44,7 +44,7 @@ def initial_model(
     with torch.random.fork_rng(devices=[]):  # The calling program's generator stays as it is.
         network = RiskNetwork(settings.fusion)
     initialise(network, settings.seed)
-    with torch.no_grad():  # Until they are trained, neither has an opinion.
+    with torch.no_grad():  # With zero weights, an untrained head adds nothing to the score.
         for layer in (network.head, *network.detector.heads):
             layer.weight.zero_()
     if pretrained := _pretrained(settings, backbone):
@@ -52,7 +52,7 @@ def initial_model(
             network.detector.appearance.backbone.adopt(pretrained.tensors)
         except (KeyError, ValueError, RuntimeError):
             raise InputError("the pretrained weights are not those of a ResNet-18") from None
-        # A party's folder may stand in for the download, and the digest shows that it is the same.
+        # A party's folder may replace the download, and the digest shows that it is the same.
         name = pretrained.name if settings.backbone == NO_BACKBONE else settings.backbone
         settings = msgspec.structs.replace(
             settings, backbone=name, backbone_digest=pretrained.digest

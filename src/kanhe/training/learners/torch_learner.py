@@ -18,10 +18,26 @@ Loss = tuple[Tensor, float]
 
 
 class TorchLearner:
-    """Presents `module` to the federation as one flat vector.
+    """Presents a torch module to the federation as one flat vector.
 
-    `batch_loss(module, step)` must choose its batch from `step` alone. Torch's own generator is
-    seeded from the step, so dropout and `torch.randint` are safe to use in it.
+    Args:
+        module: The module to train. Batch norm is refused, as its statistics are not shared.
+        batch_loss: `batch_loss(module, step)` returns the mean loss and its denominator. It must
+            choose its batch from `step` alone. Torch's own generator is seeded from the step, so
+            dropout and `torch.randint` are safe to use. Without it, the learner can only describe
+            its model.
+        validation_loss: `validation_loss(module)` returns the same pair for held-out data.
+        name: The model's name in the job.
+        statistics: How many numbers a subclass's `validate` reports for the parties to add up.
+        settings: Values to record in the job, which must be the same at every party.
+
+    Example:
+        >>> x, y = torch.eye(4), torch.arange(4)
+        >>> def batch_loss(module, step):
+        ...     return torch.nn.functional.cross_entropy(module(x), y), len(y)
+        >>> module = kanhe.initialise(torch.nn.Linear(4, 4), seed=0)
+        >>> learner = kanhe.TorchLearner(module, batch_loss)
+        >>> gradient = learner.gradient(learner.initial_weights(), step=0)
     """
 
     def __init__(
@@ -58,7 +74,7 @@ class TorchLearner:
             return self.gradient_at_hand(batch_loss(self.load(weights).train(), step))
 
     def gradient_at_hand(self, computed: Loss) -> Gradient:
-        """Of a loss that was computed with the weights now loaded."""
+        """The gradient of a loss that was computed with the weights that are now loaded."""
         loss, weight = computed
         parts = torch.autograd.grad(loss, [*self._trained.values()], materialize_grads=True)
         return Gradient(_flatten(list(parts)), float(weight), loss.item())
@@ -94,10 +110,17 @@ class TorchLearner:
 
 
 def initialise(module: nn.Module, seed: int) -> nn.Module:
-    """Random weights that are the same on every processor, which torch's own are not.
+    """Give `module` random weights that are the same on every processor. Torch's own are not.
 
     Matrices and kernels become uniform with variance 1 / fan-in, from the raw output of PCG64.
     Biases become zero. Constant tensors, such as a norm's scale, stay as they are.
+
+    Args:
+        module: The module to change in place. It is also returned.
+        seed: The random seed. Every party must use the same one.
+
+    Example:
+        >>> module = kanhe.initialise(torch.nn.Linear(64, 10), seed=0)
     """
     generator = np.random.PCG64(seed)
     with torch.no_grad():
