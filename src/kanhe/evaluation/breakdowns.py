@@ -1,4 +1,4 @@
-"""The model beside the checks and the platform's own score, for each part of a manifest."""
+"""Comparing the model with the checks and the platform's own score, on parts of a manifest."""
 
 import itertools
 import math
@@ -32,7 +32,7 @@ class Group(msgspec.Struct, frozen=True):
     count: int
     forged: int
     model: Ranking | None = None
-    """None if the group has no forgery, or nothing genuine to set them against."""
+    """None if the group has no forgery, or nothing genuine to compare with."""
     checks_alone: Ranking | None = None
     existing_score: Ranking | None = None
     gain_over_existing: Interval | None = None
@@ -42,7 +42,7 @@ class Group(msgspec.Struct, frozen=True):
 
 
 def compare(rows: Sequence[ScoredRow], genuine: Sequence[ScoredRow] = ()) -> Group:
-    """`genuine` stands in if `rows` has none."""
+    """Rank `rows` by each score. If they are all forged, they are compared with `genuine`."""
     count, forged_count = len(rows), sum(each.forged for each in rows)
     rows = [*rows, *genuine] if (all_forged := forged_count == count) else rows
     if not 0 < forged_count < len(rows):
@@ -78,7 +78,7 @@ def by_column(scored: Scored, rows: Sequence[ScoredRow], column: str) -> dict[st
 
 
 def by_kind(scored: Scored, rows: Sequence[ScoredRow]) -> dict[str, Group]:
-    """Of documents. In a forged submission, one counts only if it is known which was forged."""
+    """By kind of document. A document of a forged submission counts only if its label is known."""
 
     def documents() -> Iterator[tuple[str, ScoredRow]]:
         for submission, result, row in zip(

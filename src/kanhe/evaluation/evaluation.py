@@ -61,8 +61,19 @@ def evaluate(
 ) -> Evaluation:
     """Measure `model` on the submissions of `manifest` that have a label.
 
-    `existing_score` names a column with the platform's own score, higher for the more suspect.
-    Results are broken down by kind of document, and by each column in `by`.
+    Args:
+        manifest: A manifest with both genuine and forged submissions.
+        model: The model file.
+        existing_score: A column with the platform's own score, where higher is more suspect.
+        by: Columns to break the results down by. They are always broken down by kind of document.
+        progress: Called as `progress(stage, done, total)`.
+
+    Returns:
+        ROC AUC, PR AUC, recalls and calibration errors, with 95% intervals.
+
+    Example:
+        >>> result = kanhe.evaluate("test.csv", model="model.kanhe", by=["region"])
+        >>> auc, (low, high) = result.roc_auc, result.intervals["roc_auc"]
     """
     submissions, existing = read_manifest(manifest), existing_score and column_name(existing_score)
     columns = [
@@ -108,6 +119,7 @@ def summarise(
 def _calibration_errors(
     forged: np.ndarray, risks: np.ndarray, weights: np.ndarray
 ) -> tuple[float, float]:
+    """The Brier score and the expected calibration error."""
     gaps = risks - forged
     by_bin = np.bincount(_bins(risks), weights * gaps)
     return float(np.average(gaps**2, weights=weights)), np.abs(by_bin).sum() / weights.sum()

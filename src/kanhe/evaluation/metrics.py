@@ -1,4 +1,4 @@
-"""How well scores rank forgeries above the genuine, with intervals that resample merchants."""
+"""How well scores rank forgeries above genuine submissions, with bootstrap intervals."""
 
 from collections.abc import Iterator, Sequence
 
@@ -21,8 +21,12 @@ class Ranking(msgspec.Struct, frozen=True):
 
 
 class Resamples:
-    """Weights for the submissions: all ones, then the same draws at every pass. One merchant's
-    submissions are alike, so they are drawn together."""
+    """Bootstrap resamples, as a weight for each submission. The first is the data itself: all 1.
+
+    One merchant's submissions are alike, so whole merchants are sampled. Every iteration gives the
+    same resamples, so two scores can be compared in pairs. A resample with only one class is
+    skipped.
+    """
 
     def __init__(self, merchants: Sequence[str] | np.ndarray, forged: np.ndarray) -> None:
         self._merchants, self._forged = np.unique(merchants, return_inverse=True)[1], forged
@@ -42,6 +46,8 @@ def measures(forged: np.ndarray, scores: np.ndarray, resamples: Resamples) -> np
     ranks, rows = _ranks(scores), []
     for weights in resamples:
         false, true = _counts(forged, ranks, weights)
+        # ROC AUC is the area by the trapezoid rule. PR AUC is average precision: the precision at
+        # each threshold, weighted by the recall that it adds.
         precision = true[1:] / np.maximum(true + false, 1e-9)[1:]
         false, true = false / false[-1], true / true[-1]
         recalls = [true[false <= most].max() for most in (0.01, 0.05)]
@@ -50,6 +56,7 @@ def measures(forged: np.ndarray, scores: np.ndarray, resamples: Resamples) -> np
 
 
 def ranking_of(measured: np.ndarray) -> Ranking:
+    """From the rows of `measures`: the first gives the values, and the others their intervals."""
     roc_auc, pr_auc, at_one, at_five = measured[0].round(4).tolist()
     intervals = dict(zip(MEASURES, map(interval_of, measured[1:].T), strict=True))
     return Ranking(roc_auc, pr_auc, at_one, at_five, intervals)
@@ -61,6 +68,7 @@ def interval_of(samples: np.ndarray) -> Interval:
 
 
 def roc_points(forged: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The false positive rate and the true positive rate at each threshold."""
     false, true = _counts(forged, _ranks(scores), np.ones(len(scores)))
     return false / false[-1], true / true[-1]
 
@@ -71,4 +79,5 @@ def _ranks(scores: np.ndarray) -> np.ndarray:
 
 
 def _counts(forged: np.ndarray, ranks: np.ndarray, weights: np.ndarray) -> list[np.ndarray]:
+    """The weighted counts of false and of true positives as the threshold falls, starting at 0."""
     return [np.bincount(ranks, weights * members).cumsum() for members in (~forged, forged)]

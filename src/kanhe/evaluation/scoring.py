@@ -17,7 +17,7 @@ _SEVERITY_POINTS = {"high": 1.0, "low": 0.01, "info": 0.0}
 
 @dataclass(frozen=True)
 class Scored:
-    """Those that could be assessed."""
+    """The labelled submissions that could be assessed, and their assessments."""
 
     submissions: list[Submission]
     assessments: list[Assessment]
@@ -38,6 +38,7 @@ class Scored:
 
 
 def check_score(findings: Iterable[Finding]) -> float:
+    """A score from the checks alone, as a baseline. The edit detector's findings do not count."""
     return sum(_SEVERITY_POINTS[each.severity] for each in findings if each.code not in EDIT_CODES)
 
 
