@@ -33,5 +33,5 @@ def curve(name: str, style: str, xs: Iterable[float], ys: Iterable[float]) -> Cu
 
 
 def round_ceiling(values: Iterable[float]) -> float:
-    """A top for an axis whose quarters are round numbers."""
+    """An axis maximum that covers `values`. It is a multiple of 0.2, so its quarters are round."""
     return float(np.ceil(max(*values, 0.1) / 0.2) * 0.2)

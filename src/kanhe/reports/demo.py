@@ -43,6 +43,22 @@ def demo(
     seed: int = 0,
     progress: Progress = silent,
 ) -> Demo:
+    """Train synthetic platforms together and alone, and write an HTML report that compares them.
+
+    Args:
+        out: The folder for the data, the models and `report.html`.
+        submissions: The number of test submissions. Each party has 0.7 to 1.3 times as many.
+        rounds: The total number of training rounds. None takes the default of `make_plan`.
+        seed: The seed of the synthetic data.
+        progress: Called as `progress(stage, done, total)`.
+
+    Returns:
+        The paths of the federated model and the report, and each model's evaluation.
+
+    Example:
+        >>> result = kanhe.demo("kanhe-demo")
+        >>> page, auc = result.report, result.federated.roc_auc
+    """
     model, report = Path(out, "model.kanhe"), Path(out, "report.html")
     prepare_output(report)
     data = synthesise(Path(out, "data"), submissions=submissions, seed=seed, progress=progress)

@@ -54,7 +54,7 @@ def render(
     view: CoordinatorView,
     manifests: Sequence[Path],
 ) -> bytes:
-    """The first contender is the federation, and the rest are the parties in order."""
+    """The first of `models_compared` is the federation's. The rest are the parties', in order."""
     test = models_compared[0].scored
     kinds = np.array([each.columns["forgery"] for each in test.submissions])
     forgeries = [kind for kind in _STORIES if kind != "none" and kind in kinds]
@@ -115,7 +115,7 @@ def _ranking_charts(forged: np.ndarray, scores: dict[str, np.ndarray]) -> list[C
 
 
 def _samples(test: Scored) -> Iterator[tuple[str, Assessment, list[str]]]:
-    """The first test merchant of each story, whatever the model made of it."""
+    """The first test submission of each type in `_STORIES`, whatever its score."""
     for kind, story in _STORIES.items():
         for submission, assessment in zip(test.submissions, test.assessments, strict=True):
             if submission.columns["forgery"] == kind:

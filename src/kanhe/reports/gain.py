@@ -38,13 +38,13 @@ _NAMES = {Truth.FORGED: "known forgeries", Truth.PRACTICE: "practice edits"}
 
 
 class Comparison(NamedTuple):
-    """On one sort of forgery. Each pair of figures is alone, then federated."""
+    """The results on one type of forgery. Each pair of figures is (alone, federated)."""
 
     forgeries: str
     forged: int
     roc_auc: tuple[float, float]
     caught: tuple[float, float]
-    """At the review budget."""
+    """The share of forgeries that go to review within the budget."""
     gain: Interval
     """In ROC AUC: 95%, from resampling merchants."""
     chart: Chart
@@ -57,7 +57,7 @@ class Comparison(NamedTuple):
 class Gain(NamedTuple):
     path: Path
     comparisons: list[Comparison]
-    """The one that decides comes first."""
+    """The first one decides the conclusion."""
     errors: list[str]
 
     @property
@@ -77,9 +77,26 @@ def report(
     labels_settled: datetime.date | None = None,
     progress: Progress = silent,
 ) -> Gain:
-    """Write a private HTML page that sets `model` beside one trained on `manifest` alone.
+    """Write a private HTML page that compares `model` with one trained on `manifest` alone.
 
-    Unless `alone` names that model, it is trained now, by the job's plan.
+    Args:
+        manifest: The manifest that this platform trained with. Its held-out part is the test set.
+        model: The federated model file.
+        out: The HTML file to write.
+        alone: A model trained on `manifest` alone. Without it, one is trained now, by the job's
+            plan.
+        budget: The platform's base rate and review budget. The defaults are 2% and 5%.
+        start: The earlier model file, if the job continued from one.
+        backbone: A folder with the job's pretrained weights, in place of the download.
+        labels_settled: Leave out submissions after this date. Give the same date as in training.
+        progress: Called as `progress(stage, done, total)`.
+
+    Returns:
+        The page's path, the comparisons, and a `conclusion`: "helped", "unclear" or "hurt".
+
+    Example:
+        >>> budget = kanhe.Budget(base_rate=0.002, review_budget=0.03)
+        >>> gain = kanhe.report("manifest.csv", model="model.kanhe", out="gain.html", budget=budget)
     """
     shared, listings = ModelFile.load(model), [LabelledManifest.read(manifest, labels_settled)]
     own, budget = ModelFile.load(alone) if alone else None, budget or Budget()
@@ -118,7 +135,7 @@ def _train_alone(
     shared: ModelFile, examples: Examples, start: Source, backbone: Source, progress: Progress
 ) -> ModelFile:
     plan, settings = shared.card.plan, Settings.of(shared.card.plan)
-    if plan.privacy:  # Alone, a platform needs no noise, nor a plan that is cut to a budget.
+    if plan.privacy:  # Alone, a platform needs no noise and no privacy limit on its plan.
         check_model(learner_for(plan, Examples(), start, backbone).model, plan.model)
         plan = make_plan(
             synthetic=examples.synthetic,
