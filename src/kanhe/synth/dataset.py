@@ -1,4 +1,4 @@
-"""A folder of manifests and pictures: several platforms, and test merchants that none has met."""
+"""A folder of manifests and pictures: several platforms, and a test set of other merchants."""
 
 import csv
 import random
@@ -53,9 +53,21 @@ def synthesise(
     seed: int = 0,
     progress: Progress = silent,
 ) -> SyntheticData:
-    """Write a manifest and pictures for each party, and for testing.
+    """Write fictional documents and a manifest for each party, and for a test set.
 
-    The test set has `submissions` merchants; parties have from 0.7 to 1.3 times as many.
+    Args:
+        directory: Where to write the folders `party-1`, `party-2` and so on, and `test`.
+        parties: The number of parties.
+        submissions: The number of test submissions. Each party has 0.7 to 1.3 times as many.
+        seed: The random seed. The same seed gives the same data.
+        progress: Called as `progress(stage, done, total)`.
+
+    Returns:
+        The paths of the manifests: `parties` and `test`.
+
+    Example:
+        >>> data = kanhe.synthesise("data", parties=2, submissions=40)
+        >>> manifests, test = data.parties, data.test
     """
     if parties < 1 or submissions < 2:
         raise UsageError("synthetic data needs at least one party and two submissions")
@@ -90,7 +102,7 @@ def _specs(name: str, platform: _Platform, submissions: int, seed: int) -> list[
 
 
 def _write_folder(folder: Path, specs: list[SubmissionSpec], workers: Workers) -> Iterator[None]:
-    """Yields after each submission. The folder takes its place only when it is whole."""
+    """Yields after each submission. The folder is moved into place only when it is complete."""
     with tempfile.TemporaryDirectory(prefix=".", dir=folder.parent) as scratch:
         staged = Path(scratch, folder.name)
         (staged / "files").mkdir(parents=True)
@@ -111,7 +123,7 @@ def _write_folder(folder: Path, specs: list[SubmissionSpec], workers: Workers) -
                     )
                 yield
         if folder.exists():
-            for other in list(folder.iterdir()):  # The user's own, such as a model.
+            for other in list(folder.iterdir()):  # Keep the user's own files, such as a model.
                 if not (staged / other.name).exists():
                     other.rename(staged / other.name)
             shutil.rmtree(folder)

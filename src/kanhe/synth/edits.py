@@ -29,7 +29,7 @@ def replace_picture(photo: Photo, part: str, picture: Image.Image, rng: random.R
 
 
 def _paper(photo: Photo, box: Box) -> Image.Image:
-    """A blank patch in the colour that the eyedropper finds there."""
+    """A blank patch in the colour that the paper has there in the photo."""
     size = (box[2] - box[0], box[3] - box[1])
     inside = photo.project(np.ones(size[::-1], np.uint8), box).astype(bool)
     return Image.new("RGB", size, tuple(map(int, np.percentile(photo.pixels[inside], 70, 0))))

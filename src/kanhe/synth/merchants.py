@@ -1,4 +1,4 @@
-"""Invented merchants. Their numbers name county 9999, which no province has."""
+"""Invented merchants. Their numbers use the county code 9999, which no province has."""
 
 import datetime
 import functools

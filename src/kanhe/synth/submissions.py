@@ -1,4 +1,4 @@
-"""One merchant's submission, honest or forged in one way."""
+"""One merchant's submission, genuine or forged in one way."""
 
 import datetime
 import random
@@ -11,8 +11,9 @@ from kanhe.synth.capture import STYLES, Photo, photograph, save
 from kanhe.synth.merchants import NEW_STOCK_FROM, Business, invent_business, invent_person
 
 Forgery = Literal["retyped", "portrait", "seal", "borrowed", "wrong_paper", "wrong_ink"]
-"""The last two show in no one modality. Each colour of paper and ink is as common on honest
-licences, as is each year and each type of code: only the pairing is wrong."""
+"""No single modality shows the last two. Each colour of paper and ink, each year and each type of
+code is just as common on genuine licences. Only the combination is wrong.
+"""
 FORGERIES: tuple[Forgery, ...] = get_args(Forgery)
 
 _BACK_SHARE = 0.1
@@ -26,9 +27,9 @@ class SubmissionSpec(msgspec.Struct, frozen=True):
 
 class Drawn(msgspec.Struct, frozen=True):
     files: dict[str, bytes]
-    """By kind."""
+    """JPEG files, by kind of document."""
     forged: str | None
-    """The kind of the forged one."""
+    """The kind of the forged document, if there is one."""
     declared: tuple[str, str, str]
     submitted_at: datetime.date
 
