@@ -1,4 +1,4 @@
-"""Assessing submissions, one at a time or a manifest of them."""
+"""Assessing submissions, one at a time or many in a batch."""
 
 import dataclasses
 import datetime
@@ -20,7 +20,22 @@ File = str | os.PathLike[str]
 
 
 class Assessor:
-    """Keeps its worker processes and its model ready. Use it in a `with` block."""
+    """Assesses many submissions, and keeps its worker processes and model loaded between them.
+
+    Use it in a `with` block, or call `close` when you have finished.
+
+    Args:
+        model: The path of a model file. Without one, only the checks run and there is no risk.
+        policy: A `Policy`, or the path of a policy file. The default is `Policy()`.
+        language: The language of the findings' messages, "en" or "zh".
+        workers: How many processes read files. By default it is chosen for this machine.
+        cache: Whether to keep what was read from each file on disk, and reuse it.
+        scheduler: The address of a Dask scheduler, whose workers then read the files.
+
+    Example:
+        with kanhe.Assessor("model.kanhe", policy="policy.toml") as assessor:
+            print(assessor.assess("licence.jpg").decision)
+    """
 
     def __init__(
         self,
@@ -48,7 +63,19 @@ class Assessor:
         declared: Declared | None = None,
         submission: str | None = None,
     ) -> Assessment:
-        """Judge the files of one merchant. A file that cannot be read is reported in `error`."""
+        """Assess the files of one merchant as one submission.
+
+        A file that cannot be read raises nothing: it is named in the result's `error`.
+
+        Args:
+            files: The path of a picture or a PDF, or several paths.
+            as_of: The day on which the documents must be valid. The default is today.
+            declared: What the merchant typed, to compare with the documents.
+            submission: The submission's id in the result. The default is the first file's name.
+
+        Example:
+            result = assessor.assess(["licence.jpg", "id.jpg"], submission="order-17")
+        """
         given = Submission.of_files([files] if isinstance(files, str | os.PathLike) else files)
         named = dataclasses.replace(
             given, id=submission or given.id, declared=declared or Declared()
@@ -58,12 +85,23 @@ class Assessor:
     def assess_all(
         self, submissions: Iterable[Submission], *, as_of: datetime.date | None = None
     ) -> Iterator[Assessment]:
-        """Judge each submission by itself, and yield the results in order."""
+        """Assess each submission separately, and yield the results in the same order.
+
+        Args:
+            submissions: The submissions, usually from `read_manifest`.
+            as_of: The day on which the documents must be valid. The default is each submission's
+                `submitted_at`, or else today.
+
+        Example:
+            for result in assessor.assess_all(kanhe.read_manifest("uploads.csv")):
+                print(result.submission, result.decision)
+        """
         for extracted, scores in self._pipeline.score_all(submissions, self._models, as_of):
             own = scores[0] if scores else None
             yield AssessmentBuilder(extracted, own, self._policy, self._language).build()
 
     def close(self) -> None:
+        """Stop the worker processes. Leaving a `with` block does this for you."""
         self._pipeline.close()
 
     def __enter__(self) -> Self:
@@ -82,6 +120,21 @@ def assess(
     as_of: datetime.date | None = None,
     declared: Declared | None = None,
 ) -> Assessment:
-    """Judge one submission. For more than one, an `Assessor` is much faster."""
+    """Assess one submission. For more than one, an `Assessor` is much faster.
+
+    A file that cannot be read raises nothing: it is named in the result's `error`.
+
+    Args:
+        files: The path of a picture or a PDF, or several paths, all from one merchant.
+        model: The path of a model file. Without one, only the checks run and there is no risk.
+        policy: A `Policy`, or the path of a policy file. The default is `Policy()`.
+        language: The language of the findings' messages, "en" or "zh".
+        as_of: The day on which the documents must be valid. The default is today.
+        declared: What the merchant typed, to compare with the documents.
+
+    Example:
+        result = kanhe.assess(["licence.jpg", "id.jpg"], model="model.kanhe")
+        print(result.decision, result.risk)
+    """
     with Assessor(model, policy=policy, language=language) as assessor:
         return assessor.assess(files, as_of=as_of, declared=declared)

@@ -120,7 +120,7 @@ class AssessmentBuilder:
             yield rules.KIND_MISMATCH(detail=expected)
 
     def _edits(self, number: int) -> Iterator[RawFinding]:
-        """The most suspect comes first."""
+        """Findings from the edit detector, the most suspicious first."""
         if self.scores and (threshold := self._calibration.edit_threshold) is not None:
             for logit, box, picture in self.scores.detections[number].suspects:
                 if logit > threshold:
@@ -133,7 +133,7 @@ class AssessmentBuilder:
 
 
 def in_file(box: Box, transcript: Transcript) -> Box:
-    """From the pixels of the page as it was read to those of the file, which may be larger."""
+    """Scale a box from the page's working resolution to the file's, which may be higher."""
     left, top, right, bottom = (
         round(edge * transcript.scale) for edge in clipped(box, *transcript.size)
     )
@@ -141,5 +141,5 @@ def in_file(box: Box, transcript: Transcript) -> Box:
 
 
 def _valid_text(name: str) -> str:
-    """A file name need not be valid Unicode, and JSON must be."""
+    """Replace invalid Unicode, which a file name may hold and JSON may not."""
     return name.encode(errors="replace").decode()

@@ -25,7 +25,16 @@ _NO_DOCUMENT = AssessedDocument("", 0, "", None, {}, [])
 
 
 def export(assessments: Iterable[Assessment], path: Path | str) -> None:
-    """The format follows the file's ending. The file appears only when it is whole."""
+    """Write assessments to a file. The file appears only when it is complete.
+
+    Args:
+        assessments: The results to write.
+        path: Its extension chooses the format. `.csv` and `.xlsx` give a row for each document.
+            `.jsonl` and `.json` give one line of JSON for each submission.
+
+    Example:
+        kanhe.export([kanhe.assess("licence.jpg")], "results.xlsx")
+    """
     path = Path(path)
     if (ending := path.suffix.lower()) not in (".csv", ".xlsx", ".jsonl", ".json"):
         raise UsageError(f"{path} must end in .csv, .xlsx or .jsonl")
@@ -45,7 +54,7 @@ def write_csv(rows: Iterable[Iterable[Cell]], file: BinaryIO) -> None:
 
 
 def write_xlsx(rows: Iterable[Iterable[Cell]], file: BinaryIO) -> None:
-    import openpyxl  # Spares the other formats the import.
+    import openpyxl  # Imported here, as the other formats do not need it.
     from openpyxl.cell import WriteOnlyCell
 
     workbook = openpyxl.Workbook(write_only=True)
@@ -65,6 +74,7 @@ def write_xlsx(rows: Iterable[Iterable[Cell]], file: BinaryIO) -> None:
 
 
 def _inert(value: Cell) -> Cell:
+    """Escape text that a spreadsheet would run as a formula."""
     return escaped(value) if isinstance(value, str) else value
 
 

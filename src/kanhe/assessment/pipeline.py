@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 
 class LoadedModel:
-    """Importing torch takes as long as reading a first file, so it loads in the background."""
+    """A model that loads in the background, as importing torch is as slow as reading a file."""
 
     def __init__(self, file: ModelFile) -> None:
         self.file, self.cache = file, feature_cache(f"edits-{file.detector_digest}")
@@ -41,7 +41,7 @@ class LoadedModel:
 
 
 class Scores(NamedTuple):
-    """What one model makes of a submission. Each list has an entry for each document."""
+    """One model's output for a submission. Each list has an entry for each document."""
 
     model: ModelFile
     risks: list[float]
@@ -55,7 +55,10 @@ class ScoredSubmission(NamedTuple):
 
 
 class ScoringPipeline:
-    """Torch runs only in this object's threads, so the caller's thread keeps its settings."""
+    """Reads, checks and scores submissions.
+
+    Torch runs only in this object's threads, so the caller's thread keeps its settings.
+    """
 
     def __init__(
         self, *, workers: int | None = None, cache: bool = True, scheduler: str | None = None
@@ -70,7 +73,7 @@ class ScoringPipeline:
         models: Sequence[LoadedModel],
         as_of: datetime.date | None = None,
     ) -> Iterator[ScoredSubmission]:
-        """In order. With no models, only the checks run. Several threads may call this."""
+        """Yield results in order. With no models, only the checks run. It is thread-safe."""
         started = (self._threads.submit(self._score, each, models, as_of) for each in submissions)
         for scoring in run_ahead(started, 4 * self.cores):
             yield scoring.result()

@@ -19,6 +19,28 @@ _Threshold = Annotated[float, msgspec.Meta(ge=0, le=1)]
 
 
 class Policy(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """The rules that turn findings and a risk into a decision.
+
+    The values are checked when the policy is built.
+
+    Args:
+        format: The version of the policy file's format. It is always 1.
+        required: The kinds of document that a submission must have. A nested tuple asks for any one
+            of its kinds.
+        review_threshold: A risk above this leads to "review". The default is the model's own, from
+            `kanhe calibrate`, or else 0.5.
+        reject_threshold: A risk above this leads to "reject". By default no risk does.
+        trust_synthetic_model: Whether a model trained on synthetic data may change decisions.
+        effects: Overrides what a finding does. It maps a finding's code to "none", "resubmit",
+            "review" or "reject".
+
+    Example:
+        policy = kanhe.Policy(
+            required=("business_licence", ("id_card_front", "passport")),
+            effects={"expired": "reject"},
+        )
+    """
+
     format: Literal[1] = 1
     required: tuple[str | tuple[str, ...], ...] = ()
     """Kinds of document. A nested list asks for any one of its kinds."""
@@ -41,9 +63,25 @@ class Policy(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
     @classmethod
     def load(cls, path: Path | str) -> Self:
+        """Read and check a policy file.
+
+        Args:
+            path: A TOML file, whose keys are the arguments of `Policy`.
+
+        Example:
+            policy = kanhe.Policy.load("policy.toml")
+        """
         return load_edited(Path(path), cls, "the policy", msgspec.toml.decode)
 
     def missing(self, kinds: set[str]) -> Iterator[RawFinding]:
+        """Yield a finding for each missing required document, and one if no kind was recognised.
+
+        Args:
+            kinds: The kinds of document found in the submission.
+
+        Example:
+            codes = [finding.code for finding in policy.missing({"passport"})]
+        """
         if kinds == {OTHER}:
             yield rules.NO_KNOWN_DOCUMENT()
         for choice in self._choices():
@@ -59,6 +97,18 @@ class Policy(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         crashed: bool = False,
         model_threshold: float | None = None,
     ) -> Decision:
+        """Return the strongest decision that the findings, the risk or a failure lead to.
+
+        Args:
+            codes: The codes of the submission's findings.
+            risk: The model's risk, or None if no model takes part in the decision.
+            failed: Whether a file or a manifest row could not be read. That leads to "resubmit".
+            crashed: Whether that failure was a crash or a timeout. That leads to "review" instead.
+            model_threshold: The model's review threshold, used if the policy sets none.
+
+        Example:
+            kanhe.Policy().decide(["expired"], 0.1, failed=False)  # "resubmit"
+        """
         effects = {self.effects.get(code, RULES[code].effect) for code in codes}
         if failed:
             effects.add("review" if crashed else "resubmit")

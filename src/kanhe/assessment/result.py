@@ -43,11 +43,24 @@ class ModelUsed:
     decides: bool
     """Whether its risk could change the decision."""
     protection: str | None
-    """Of the federation that trained it; None if one platform did."""
+    """The protection of the federation that trained it. None if one platform trained it alone."""
 
 
 @dataclass(frozen=True)
 class Assessment:
+    """The result of assessing one submission.
+
+    Attributes:
+        submission: The submission's id.
+        decision: "accept", "resubmit", "review" or "reject".
+        risk: The highest risk among the documents, from 0 to 1. None if no document was scored.
+        error: What could not be read, or None.
+        findings: The findings about the submission as a whole.
+        documents: Each document, with its kind, fields, risk and its own findings.
+        unchecked: The checks that did not run, each with the reason.
+        model: The model that gave the risk, or None.
+    """
+
     submission: str
     decision: Decision
     risk: float | None
@@ -59,14 +72,17 @@ class Assessment:
 
     @property
     def all_findings(self) -> list[Finding]:
+        """The submission's findings, followed by those of each document."""
         return [
             *self.findings,
             *(each for document in self.documents for each in document.findings),
         ]
 
     def to_dict(self) -> dict[str, Any]:
+        """The assessment as plain dicts and lists, with the same content as `to_json`."""
         result: dict[str, Any] = msgspec.json.decode(self.to_json())
         return result
 
     def to_json(self) -> str:
+        """The assessment as one line of JSON."""
         return msgspec.json.encode(self).decode()

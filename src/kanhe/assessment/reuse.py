@@ -1,4 +1,4 @@
-"""One document, or one business or person, under more than one merchant."""
+"""Detecting that several merchants submitted the same document, business or person."""
 
 from collections.abc import Iterator
 from typing import Self
@@ -16,8 +16,11 @@ _BAND, _NEAR_BITS = 4, 16
 
 
 class Fingerprint(msgspec.Struct, frozen=True):
-    """What identifies a document. It goes by the text, which survives resizing and cropping, and
-    which differs between licences of one template where the picture hardly does."""
+    """What identifies a document.
+
+    It relies mainly on the text, which survives resizing and cropping. Licences printed from one
+    template have different text, but nearly the same picture hash.
+    """
 
     kind: str
     content: str
@@ -33,7 +36,7 @@ class Fingerprint(msgspec.Struct, frozen=True):
         return cls(document.kind, content, transcript.picture_hash, document.numbers, details)
 
     def marks(self) -> Iterator[str]:
-        """Any document that could match shares one of these."""
+        """Keys for looking up the documents that might match: candidates share at least one."""
         yield self.content
         yield from self.numbers.values()
         yield from self._pairs()
@@ -41,6 +44,7 @@ class Fingerprint(msgspec.Struct, frozen=True):
             yield f"{start}/{self.picture[start : start + _BAND].hex()}"
 
     def match(self, other: Self) -> Rule | None:
+        """The rule that applies if two merchants submitted these two documents, or None."""
         alike = distance(self.picture, other.picture) <= _NEAR_BITS
         agreed = sum(value == other.details.get(name) for name, value in self.details.items())
         differing = len(self.details.keys() & other.details.keys()) - agreed
@@ -48,7 +52,7 @@ class Fingerprint(msgspec.Struct, frozen=True):
             same = self.kind == other.kind and (alike or differing < max(1, agreed))
             return rules.DOCUMENT_REUSED if same else rules.NUMBER_REUSED
         described = self.kind == other.kind and not set(self._pairs()).isdisjoint(other._pairs())
-        # With no number in common, it takes more: the number may have been misread, or edited.
+        # The numbers differ. One may be misread or edited, so other evidence can still match.
         if self.numbers.keys() & other.numbers.keys():
             return (
                 rules.DOCUMENT_REUSED
@@ -59,11 +63,11 @@ class Fingerprint(msgspec.Struct, frozen=True):
             return rules.DOCUMENT_REUSED
         if not alike or differing > agreed or "id_card_back" in (self.kind, other.kind):
             return None
-        # If too little was read to bear the picture out, it may be a blank form or a template.
+        # Without text that confirms the similar picture, it may be a blank form or a template.
         return rules.DOCUMENT_REUSED if agreed > 1 and not differing else rules.FILE_REUSED
 
     def _pairs(self) -> Iterator[str]:
-        """A name with a date is one business or one person. A company's name is so by itself."""
+        """Keys that identify a business or person: a name with a date, or a long company name."""
         details = self.details
         date = details.get("established") or details.get("birth_date")
         if self.kind == "business_licence" and details.get("name", "").endswith("公司"):
