@@ -10,9 +10,9 @@ from kanhe.documents.geometry import Box
 LEGIBLE = 0.6
 """Every character of a field must reach this confidence for the field to be reported."""
 CERTAIN = 0.9
-"""And this, for it to count against the merchant."""
+"""Every character must reach this confidence for the field to count against the merchant."""
 INDEFINITE = "indefinite"
-"""The end of a term that has none."""
+"""The value of `valid_until` for a document that never expires."""
 
 
 class Field(msgspec.Struct, frozen=True):
@@ -33,7 +33,7 @@ class Field(msgspec.Struct, frozen=True):
 
     @property
     def date(self) -> datetime.date:
-        """An indefinite term ends on the last day there is."""
+        """The value as a date. An indefinite term gives `datetime.date.max`."""
         indefinite = self.value == INDEFINITE
         return datetime.date.max if indefinite else datetime.date.fromisoformat(self.value)
 
@@ -46,11 +46,11 @@ class Document(msgspec.Struct, frozen=True):
     kind: str
     fields: Fields
     findings: tuple[RawFinding, ...] = ()
-    """What the picture and the file show, whatever the date and the other documents."""
+    """Findings from the picture and the file, which depend on no date or other document."""
 
     @property
     def numbers(self) -> dict[str, str]:
-        """Those that identify a business, a person or a licence."""
+        """The legible numbers that identify a business, a person or a licence."""
         return {name: field.value for name in _NUMBERS if (field := self.legible(name))}
 
     def legible(self, name: str) -> Field | None:

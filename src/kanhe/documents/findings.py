@@ -13,7 +13,7 @@ Language = Literal["en", "zh"]
 
 
 class RawFinding(msgspec.Struct, frozen=True):
-    """A finding before it is put into words."""
+    """A finding before it gets its message and severity."""
 
     code: str
     box: Box | None = None

@@ -34,12 +34,12 @@ class Strip(NamedTuple):
         return (x - self.x) * cos + (y - self.y) * sin, (y - self.y) * cos - (x - self.x) * sin
 
     def part(self, start: float, end: float) -> "Strip":
-        """The piece between two shares of the width."""
+        """The piece from `start` to `end`, which are fractions of the width."""
         x, y = self.at(((start + end) / 2 - 0.5) * self.width)
         return Strip(x, y, (end - start) * self.width, self.height, self.angle)
 
     def grown(self, along: float, across: float = 0.0) -> "Strip":
-        """With a margin on every side, measured in heights."""
+        """The strip with a margin on every side, in multiples of its height."""
         width, height = self.width + 2 * along * self.height, self.height * (1 + 2 * across)
         return self._replace(width=width, height=height)
 
@@ -59,7 +59,7 @@ def enclosing(boxes: Iterable[Box]) -> Box:
 
 
 def widened(box: Box, share: float) -> Box:
-    """By `share` of its width on the left and on the right."""
+    """The box, widened by `share` of its width on the left and on the right."""
     left, top, right, bottom = box
     margin = round(share * (right - left))
     return left - margin, top, right + margin, bottom
@@ -97,3 +97,8 @@ def cut(pixels: Pixels, strip: Strip) -> Pixels:
 
 def grey(pixels: Pixels) -> Pixels:
     return cast(Pixels, cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY))
+
+
+def is_blank(pixels: Pixels) -> bool:
+    """Whether a grey thumbnail of the page has almost no contrast."""
+    return bool(np.ptp(grey(resized(pixels, 128, 128))) < 12)

@@ -1,4 +1,4 @@
-"""Telling that two pictures are one, resized or saved again."""
+"""A perceptual hash, which recognises a picture that was resized or saved again."""
 
 import cv2
 import numpy as np
@@ -7,11 +7,15 @@ from kanhe.documents.geometry import Pixels, grey, resized
 
 
 def picture_hash(pixels: Pixels) -> bytes:
-    """Which of the coarsest waves in the picture are above their median (Zauner 2010)."""
+    """A 256-bit DCT hash (Zauner 2010).
+
+    Each bit says whether one of the 16 x 16 lowest frequencies of a grey thumbnail is above their
+    median. Resizing and compression mostly change high frequencies, so they flip few bits.
+    """
     waves = cv2.dct(resized(grey(resized(pixels, 256, 256)), 64, 64).astype(np.float32))[:16, :16]
     return np.packbits(waves > np.median(waves)).tobytes()
 
 
 def distance(one: bytes, other: bytes) -> int:
-    """In bits, of 256."""
+    """The Hamming distance: how many of the 256 bits differ."""
     return (int.from_bytes(one) ^ int.from_bytes(other)).bit_count()

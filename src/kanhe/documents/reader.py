@@ -18,12 +18,12 @@ from kanhe.documents.ocr.orientation import quarter_turns
 from kanhe.documents.reading.framing import closer_look, find_text
 from kanhe.documents.reading.page_text import PageText
 
-_MOST_LINES = 70  # No known kind has more before its fields end.
+_MOST_LINES = 70  # Every known kind has all its fields within this many lines.
 
 
 class PageReading(NamedTuple):
     page: Page
-    """Upright."""
+    """The page, turned upright."""
     page_text: PageText
     documents: list[Document]
     """More than one where, say, both sides of a card were copied on to the page."""
@@ -54,7 +54,8 @@ def read_page(page: Page) -> PageReading:
     strips = find_text(page.pixels)
     if quarters := quarter_turns(page.pixels, strips):
         page = page.turned(quarters)
-        strips = find_text(page.pixels)  # Anew, so that turning a page changes nothing.
+        # Detect again, so that the result does not depend on how the page was turned.
+        strips = find_text(page.pixels)
     best = _attempt(PageText(page.pixels, strips))
     if not best.complete and (region := closer_look(best.page_text, recognised=bool(best.found))):
         closer = _attempt(PageText(page.pixels, detect_within(page.pixels, region)))
@@ -98,7 +99,7 @@ def _missing(kind: str, fields: Fields) -> list[str]:
 
 def _flaws(page_text: PageText, kind: str, fields: Fields) -> Iterator[RawFinding]:
     if kind == OTHER:
-        # A clear page of something else is no fault; a blurred one may be a document in hiding.
+        # A clear page of another kind is fine, but a blurred one may be an unreadable document.
         glyphs = [glyph for line in page_text.skimmed for glyph in line.glyphs]
         if sum(glyph.confidence > 0.9 for glyph in glyphs) < 0.7 * max(len(glyphs), 10):
             yield from quality.flaws(page_text)

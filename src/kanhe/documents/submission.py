@@ -26,7 +26,16 @@ class Upload:
 
 @dataclass(frozen=True, slots=True)
 class Declared:
-    """What the merchant typed."""
+    """What the merchant typed into the application form, to compare with the documents.
+
+    Args:
+        name: The business's name.
+        code: Its unified social credit code, its older registration number, or an ID number.
+        person: The name of its legal representative or owner.
+
+    Example:
+        kanhe.assess("licence.jpg", declared=kanhe.Declared(name="示例市恒信商贸有限公司"))
+    """
 
     name: str | None = None
     code: str | None = None
@@ -58,7 +67,7 @@ class Submission:
 
     @classmethod
     def of_files(cls, files: Iterable[str | os.PathLike[str]]) -> Self:
-        """Named after the first."""
+        """A submission of these files. Its id is the first file's name."""
         uploads = tuple(Upload(os.fspath(file), Path(file)) for file in files)
         if not uploads:
             raise UsageError("a submission needs at least one file")

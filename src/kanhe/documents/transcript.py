@@ -19,7 +19,7 @@ class PrintedLine(msgspec.Struct, frozen=True, array_like=True):
     """Empty if the line was not worth reading."""
     confidences: tuple[float, ...]
     positions: tuple[float, ...]
-    """Of each character, as a share of the width."""
+    """Where each character is, as a fraction of the line's width."""
 
 
 class Transcript(msgspec.Struct, frozen=True):
@@ -27,11 +27,11 @@ class Transcript(msgspec.Struct, frozen=True):
 
     page: int
     turns: int
-    """The quarters anticlockwise that stand the page upright."""
+    """How many quarter turns anticlockwise made the page upright."""
     size: tuple[int, int]
     """Width and height of the upright page, in the pixels of its boxes."""
     scale: float
-    """Pixels of the file to one of those."""
+    """How many pixels of the file correspond to one pixel of `size`, along each side."""
     origin: Origin
     picture_hash: bytes
     angle: float

@@ -15,7 +15,8 @@ from kanhe.documents.values.dates import age_on
 from kanhe.documents.values.names import NameMatch, best_match, typed
 
 _LICENCES, _IDENTITIES = ("business_licence", "food_licence"), ("id_card_front", "passport")
-_ISSUING_DELAY = datetime.timedelta(120)  # The term may follow the age on the day of applying.
+# The term may depend on the holder's age when applying, which is before the day of issue.
+_ISSUING_DELAY = datetime.timedelta(120)
 
 
 class Skipped(NamedTuple):
@@ -149,6 +150,7 @@ class CrossChecks:
 
 
 def _terms(born: datetime.date, issued: datetime.date) -> Iterator[int]:
+    """The terms in years that fit the holder's age around the day of issue. 0 is indefinite."""
     for day in (issued - _ISSUING_DELAY, issued + _ISSUING_DELAY):
         age = age_on(born, day)
         yield 5 if age < 16 else 10 if age < 26 else 20 if age < 46 else 0

@@ -1,4 +1,4 @@
-"""What the file, apart from its picture, says about editing."""
+"""Evidence of editing in a file's metadata, and in text that a PDF draws over a scan."""
 
 from collections.abc import Iterator
 
@@ -31,7 +31,7 @@ def metadata_findings(page: Page, page_text: PageText, fields: Fields) -> Iterat
 
 
 def _lies_on(overlay: Box, box: Box) -> bool:
-    """A watermark is far taller than a field, and does not count."""
+    """Whether the overlay covers the box. A watermark is far taller, and does not count."""
     width = min(overlay[2], box[2]) - max(overlay[0], box[0])
     height = min(overlay[3], box[3]) - max(overlay[1], box[1])
     tall = overlay[3] - overlay[1]

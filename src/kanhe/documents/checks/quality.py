@@ -7,7 +7,7 @@ import numpy as np
 
 from kanhe.documents import rules
 from kanhe.documents.findings import RawFinding
-from kanhe.documents.geometry import Pixels, Strip, cut, enclosing, grey, resized
+from kanhe.documents.geometry import Pixels, Strip, cut, enclosing, grey, is_blank, resized
 from kanhe.documents.reading.page_text import PageText
 
 _SMALLEST_TEXT, _SMALLEST_PAGE = 11, 300
@@ -15,7 +15,7 @@ _LEAST_SHARPNESS = 0.16
 
 
 def flaws(page_text: PageText) -> Iterator[RawFinding]:
-    """Asked only of a page on which something needed could not be read."""
+    """Findings about picture quality. Call it only if something needed could not be read."""
     lines = [line.strip for line in page_text.lines if line.strip.width > 3 * line.height]
     small = lines and np.median([strip.height for strip in lines]) < _SMALLEST_TEXT
     if small or max(page_text.pixels.shape) < _SMALLEST_PAGE:
@@ -38,12 +38,12 @@ def cut_lines(page_text: PageText) -> list[Strip]:
     ]
 
 
-def is_blank(pixels: Pixels) -> bool:
-    return bool(np.ptp(grey(resized(pixels, 128, 128))) < 12)
-
-
 def sharpness(pixels: Pixels, lines: Sequence[Strip]) -> float:
-    """The steepest edges as a share of the contrast, at a standard size of text."""
+    """The steepest step between neighbouring pixels, as a share of the contrast.
+
+    Blur spreads an edge over more pixels, which lowers this. It is the median over the longest
+    lines, each scaled to 24 pixels high so that the size of the text does not matter.
+    """
     tallest = sorted(lines, key=lambda strip: -strip.width)[:7]
     crops = [resized(cut(pixels, s), max(8, round(s.width * 24 / s.height)), 24) for s in tallest]
     shares = []
@@ -56,6 +56,7 @@ def sharpness(pixels: Pixels, lines: Sequence[Strip]) -> float:
 
 
 def _glare(pixels: Pixels, lines: Sequence[Strip]) -> Iterator[RawFinding]:
+    """Report the largest nearly white patch in the text area, if it covers over 0.8% of it."""
     left, top, right, bottom = (max(0, edge) for edge in enclosing(strip.box for strip in lines))
     area = pixels[top : bottom + 1, left : right + 1]
     light = resized(area, 96, 96).min(2)

@@ -1,4 +1,4 @@
-"""Signs that the picture is not of the original: a photocopy, or a photo of a screen."""
+"""Detecting a picture that is not of the original: a photocopy, or a photo of a screen."""
 
 from collections.abc import Iterable, Iterator
 
@@ -14,14 +14,16 @@ LEAST_COLOUR, MOST_MOIRE = 8.0, 3.0
 _TILE = 128
 _WINDOW = np.outer(np.hanning(_TILE), np.hanning(_TILE)).astype(np.float32)
 _DOWN, _ACROSS = np.meshgrid(*[np.fft.fftfreq(_TILE, 1 / _TILE)] * 2, indexing="ij")
-# Lines of text make coarse peaks and peaks on the axes. JPEG makes them at every eighth step.
+# The frequencies searched for moire. Low ones are left out, as lines of text cause peaks there. So
+# are those near multiples of 1/8 cycle a pixel on both axes, caused by JPEG's 8 x 8 blocks.
 _ON_GRID = [np.abs((each + 8) % 16 - 8) <= 1 for each in (_DOWN, _ACROSS)]
 _WATCHED = (np.hypot(_DOWN, _ACROSS) > 14) & ~(_ON_GRID[0] & _ON_GRID[1])
 
 
 def recapture_findings(page_text: PageText, kinds: Iterable[str]) -> Iterator[RawFinding]:
-    """Asked only of a known kind of document, all of which are printed in colour."""
-    # A licence has its colour, such as the seal, around the text. Beyond a card lies the desk.
+    """Call it only for known kinds of document, all of which are printed in colour."""
+    # A licence's colour, such as its red seal, lies outside the text, so it gets a margin. A card
+    # gets none, as that would include the desk.
     area = document_area(page_text, 0.2 * any(each.endswith("licence") for each in kinds))
     if colour(area) < LEAST_COLOUR:
         yield rules.PHOTOCOPY()
@@ -37,7 +39,11 @@ def document_area(page_text: PageText, margin: float = 0.0) -> Pixels:
 
 
 def colour(area: Pixels) -> float:
-    """How far the most coloured spots are from grey, under whatever light fell on the page."""
+    """How far the most colourful spots are from grey. A photocopy scores low.
+
+    Tinted light makes even a grey page look coloured. So the chroma is first fitted, by least
+    squares, to brightness and position. The result is the 99th percentile of what the fit leaves.
+    """
     small = resized(resized(area, 192, 192), 96, 96)
     light, *tints = cv2.split(cv2.cvtColor(small, cv2.COLOR_RGB2YCrCb).astype(np.float32))
     level, (y, x) = light.ravel() / 255, np.indices(light.shape).reshape(2, -1) / 96
@@ -48,7 +54,12 @@ def colour(area: Pixels) -> float:
 
 
 def moire(area: Pixels) -> float:
-    """How far one fine wave stands above its neighbours, in most parts of the page."""
+    """The strength of the fine, regular pattern that a photo of a screen has.
+
+    Such a pattern is a sharp peak in the spectrum. In each of 16 tiles, this finds how far the log
+    power of a frequency rises above the mean along its row or column, whichever is higher. The
+    median over the tiles ignores a pattern that covers only a small part of the page.
+    """
     height, width = area.shape[:2]
     if min(height, width) < 2 * _TILE:
         return 0.0

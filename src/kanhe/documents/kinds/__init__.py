@@ -13,7 +13,7 @@ OTHER = "other"
 
 @functools.cache
 def kind_names() -> tuple[str, ...]:
-    """This imports no kind, and so no OCR."""
+    """The names of the kinds, found without importing them, which would load the OCR."""
     return tuple(
         sorted(each.name for each in pkgutil.iter_modules(__path__) if each.name[0] != "_")
     )

@@ -57,7 +57,7 @@ def unheaded_code_places(page_text: PageText) -> Iterator[tuple[Pixels, Strip]]:
 def redetected_code_places(
     page_text: PageText, heading: re.Pattern[str], title: re.Pattern[str]
 ) -> Iterator[tuple[Pixels, Strip]]:
-    """Detection may merge the code with its neighbours or miss it, and do better when magnified."""
+    """Detect again on a magnified region, as the first pass may miss the code or merge it."""
     regions = []
     for label in page_text.find(heading):
         around = label.line.strip.grown(1, 2.5)
@@ -72,7 +72,8 @@ def redetected_code_places(
         for line in [each for each in closer.lines if each.strip.width > 5 * each.height][:8]:
             if not _SERIAL.search(line.text) and (code := code_reading.code_in(line.span())):
                 yield page_text.pixels, code.strip
-        if closer.lines:  # Where two lines touch they still come as one, twice as tall.
+        # Touching lines are still detected as one, so try its upper and lower parts.
+        if closer.lines:
             merged = max(closer.lines, key=lambda line: line.height).strip
             for offset in (0.22, 0.1, -0.22):
                 x, y = merged.at(0, offset * merged.height)
@@ -85,7 +86,8 @@ def read_name(
     whole = (_with_wrapped_lines(page_text, passage, labels) for passage in passages if passage)
     field = read_words((each for each in whole if not ENTITY_TYPE.search(each.text)), _NAME)
     if field and (ending := re.search(r".限(责任)?公司$", field.value)):
-        at = ending.start()  # Only one character can stand here, and smudged print hides it.
+        # Only 有 can stand before 限公司, so a smudged character there is corrected.
+        at = ending.start()
         sure = (*field.confidences[:at], 1.0, *field.confidences[at + 1 :])
         field = Field(f"{field.value[:at]}有{field.value[at + 1 :]}", field.box, sure)
     return field

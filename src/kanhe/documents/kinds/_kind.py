@@ -14,16 +14,16 @@ from kanhe.documents.reading.page_text import Line, PageText
 class Kind:
     name: str
     read: Callable[[PageText], Fields | None]
-    """The fields, or None if the sheet shows no document of this kind."""
+    """The fields, or None if the page shows no document of this kind."""
     check: Callable[[Document, datetime.date], Iterator[RawFinding]]
     needs: tuple[tuple[str, ...], ...]
     """One field of each group must be legible, or the merchant is asked for a better picture."""
     wants: tuple[str, ...] = ()
-    """Further fields whose absence is worth a closer look."""
+    """Further fields. If one is missing, the page is magnified and read again."""
     skips: Callable[[PageText, Line], bool] = lambda page_text, line: False
     """Whether the lines skimmed so far show that `line` is not worth reading."""
     fallback: bool = False
-    """Tried only on a sheet that no other kind claims."""
+    """Whether to try this kind only on a page where no other kind was found."""
 
 
 def found(fields: Mapping[str, Field | None]) -> Fields:
@@ -31,7 +31,7 @@ def found(fields: Mapping[str, Field | None]) -> Fields:
 
 
 def check_term(document: Document, as_of: datetime.date, *beginnings: str) -> Iterator[RawFinding]:
-    """Expiry, and that none of the fields `beginnings` lies in the future or after the end."""
+    """Check expiry, and that no date field in `beginnings` is after `as_of` or the term's end."""
     end = document.certain("valid_until")
     starts = [field for name in beginnings if (field := document.certain(name))]
     if end and any(start.date > end.date for start in starts):

@@ -43,7 +43,7 @@ _TYPE_DIGITS = (("个体工商", "2"), ("合作社", "3"), ("公司|合伙|独�
 def _read(page_text: PageText) -> Fields | None:
     headings = (_CODE, _NUMBER, _PERSON, _ESTABLISHED, _TERM, _CAPITAL, _SCOPE)
     seen = sum(map(page_text.has, headings))
-    # The title is gilt, and often too faint to read.
+    # The title is printed in gold, and often too faint to read.
     core = page_text.has(_ESTABLISHED) and seen >= (
         3 if page_text.has(_CODE) or page_text.has(_NUMBER) else 4
     )
@@ -97,7 +97,7 @@ def _type_passages(page_text: PageText) -> Iterator[Passage]:
 
 
 def _skips(page_text: PageText, line: Line) -> bool:
-    """The business scope is most of the text, and nothing that matters follows it."""
+    """Skip lines that hold no field, above all the business scope, which is most of the text."""
     if (title := next(page_text.find(_TITLE), None)) is None:
         return False
     aspect, heading = line.strip.width / line.height, title.line

@@ -39,7 +39,7 @@ def _read(page_text: PageText) -> Fields | None:
         return None
     number = code_reading.read_code(_number_places(page_text), _SCHEME)
     if number and len(number.value) == 15 and page_text.has(label("公民身份号码")):
-        number = None  # That label came with 18 digits, so three are hidden or cut off.
+        number = None  # Cards with this label have 18 digits, so three are hidden or cut off.
     fields = found(
         {
             "id_number": number,

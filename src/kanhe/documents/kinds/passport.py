@@ -27,7 +27,8 @@ def _read(page_text: PageText) -> Fields | None:
 
     def country(at: Sequence[int]) -> Field | None:
         code = "".join(text[i] for i in at).replace("<", "")
-        return field("D" if code == "O" else code, at)  # Germany's is the one code of one letter.
+        # Germany's "D" is the only code of one letter.
+        return field("D" if code == "O" else code, at)
 
     def plain(at: Sequence[int]) -> Field | None:
         return field("".join(text[i] for i in at).replace("<", ""), at)

@@ -17,7 +17,7 @@ def load_pages(data: bytes) -> Iterator[Page]:
     if data.startswith(b"PK") and b"OFD.xml" in data:
         raise InputError("is an OFD document; export it as PDF, or send a photo or scan")
     if _PDF.match(data):
-        from kanhe.documents.loading.pdf import pdf_pages  # Spares pictures the import.
+        from kanhe.documents.loading.pdf import pdf_pages  # Slow, and only PDFs need it.
 
         return pdf_pages(data)
     return image_pages(data)

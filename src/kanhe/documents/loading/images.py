@@ -84,7 +84,7 @@ def _page(image: Image.Image, number: int) -> Page:
 
 
 def _rgb(image: Image.Image) -> Pixels:
-    if image.mode.startswith(("I", "F")):  # Pillow clips deep grey at 255 and does not scale it.
+    if image.mode.startswith(("I", "F")):  # Pillow would clip 16- and 32-bit grey at 255.
         deep = np.asarray(image)
         image = Image.fromarray((deep * np.float32(255 / max(deep.max(), 1e-6))).astype(np.uint8))
     mode = "RGBA" if image.has_transparency_data else "L" if image.mode in "1L" else "RGB"

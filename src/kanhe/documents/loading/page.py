@@ -33,7 +33,7 @@ class Page:
     pixels: Pixels
     origin: Origin
     scale: float = 1.0
-    """Pixels of the file to one of `pixels`."""
+    """How many pixels of the file correspond to one of `pixels`, along each side."""
     overlays: tuple[Box, ...] = ()
     """Where a PDF draws visible text on top of a picture of the page."""
     turns: int = 0

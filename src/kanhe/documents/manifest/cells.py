@@ -1,4 +1,4 @@
-"""The spellings of labels, codes and paths. A `ValueError` says what is wrong with one."""
+"""Parsing cells that hold labels, codes and paths. A `ValueError` says what is wrong."""
 
 import re
 import unicodedata

@@ -1,4 +1,4 @@
-"""Dates as tables spell them. One that could mean two days is refused, never guessed."""
+"""Parsing dates in table cells. An ambiguous date is refused, never guessed."""
 
 import datetime
 import re
@@ -17,10 +17,10 @@ _NO_DATE = "is not a date; write it as 2024-05-21"
 
 
 class DateColumn:
-    """Reads each cell in the order of day, month and year that the whole column shows."""
+    """Parses dates, and infers the order of day, month and year from the whole column."""
 
     def __init__(self, cells: Iterable[str]) -> None:
-        # By whether the year has four digits: 21/05/2024 says nothing about 24/5/21.
+        # Keyed by whether the year has four digits: 21/05/2024 says nothing about 24/5/21.
         self._orders = {True: set(_ORDERS), False: set(_ORDERS)}
         self._known: dict[str, datetime.date] = {}
         for cell in set(cells):
@@ -77,7 +77,10 @@ def _three_numbers(text: str) -> tuple[str, ...] | None:
 
 
 def _possible_orders(parts: tuple[str, ...]) -> set[str]:
-    """By range alone. By the calendar, one mistyped 24/2/30 would turn a whole column round."""
+    """The orders in which the month is 1 to 12 and the day is 1 to 31.
+
+    The calendar is not consulted, or one mistyped 24/2/30 would change the whole column's order.
+    """
     return {
         order
         for order in _ORDERS

@@ -18,7 +18,17 @@ _KNOWN = {"submission", "file", "label", "submission_label", "merchant", "kind",
 
 
 def read_manifest(path: Path | str) -> list[Submission]:
-    """The submissions, in the order in which they first appear."""
+    """Read a manifest, and return its submissions in the order in which they first appear.
+
+    A bad row raises nothing: it sets the `error` of its own submission.
+
+    Args:
+        path: A CSV or xlsx table with a row for each file. It needs the columns `submission` and
+            `file`. Relative paths in it start from the manifest's folder.
+
+    Example:
+        submissions = kanhe.read_manifest("uploads.csv")
+    """
     rows = read_table(path := Path(path))
     if not rows:
         raise InputError(f"the manifest {path} has no rows below its header")
@@ -93,7 +103,7 @@ def _upload(row: Row, paths: cells.Paths) -> Upload:
 
 
 def _shared(rows: Sequence[Row], column: str, parse: Callable[[str], T]) -> T | None:
-    """A value of the whole submission: it may stand in one row or in all, but must not differ."""
+    """A value for the whole submission. It may be in one row or in all, but must not differ."""
     values = {value: row for row in rows if (value := _parsed(row, column, parse)) is not None}
     if len(values) > 1:
         first, second, *_ = sorted(row.number for row in values.values())

@@ -1,4 +1,4 @@
-"""Numbers as tables spell them. Whether 1,250 is over a thousand depends on its column."""
+"""Parsing numbers in table cells. Whether 1,250 means 1250 or 1.25 depends on its column."""
 
 import re
 import unicodedata
@@ -33,7 +33,7 @@ class NumberColumn:
 
 
 def _readings(cell: str) -> dict[str, float]:
-    """By each decimal mark under which the cell is a number."""
+    """The cell's value for each decimal mark with which it is a valid number."""
     text, readings = _tidy(cell), {}
     for point, spelling in _SPELLINGS.items():
         if spelling.fullmatch(text):

@@ -75,7 +75,7 @@ def _rows(
 
 
 def _splittings(data: bytes) -> Iterator[Iterator[list[str]]]:
-    """The table under each delimiter. The right one is the one that reveals the headings."""
+    """The table, split by each possible delimiter. The caller picks the one with the headings."""
     encodings = ["utf_8", "gb18030", "utf_16"]
     text = charset_normalizer.from_bytes(data, cp_isolation=encodings, threshold=10).best()
     if text is None:
@@ -86,7 +86,7 @@ def _splittings(data: bytes) -> Iterator[Iterator[list[str]]]:
 
 
 def _whole_lines(rows: Iterator[list[str]], lines: io.StringIO) -> Iterator[list[str]]:
-    """A quote that is never closed would swallow every later row without a word."""
+    """Raise on an unclosed quote, which would silently swallow every later row."""
     start = 0
     for number, row in enumerate(rows, 1):
         end = lines.tell()
@@ -97,9 +97,9 @@ def _whole_lines(rows: Iterator[list[str]], lines: io.StringIO) -> Iterator[list
 
 
 def _worksheets(data: bytes) -> Iterator[Iterator[list[str]]]:
-    import openpyxl  # Spares CSV the import.
+    import openpyxl  # Imported here, as CSV does not need it.
 
-    # No part yields more than the size that the archive states for it.
+    # `zipfile` never unpacks more than the stated sizes, so their sum is a safe bound.
     unpacked = sum(each.file_size for each in zipfile.ZipFile(io.BytesIO(data)).infolist())
     limit = min(MAX_WORKBOOK_BYTES, max(_SMALL_WORKBOOK, _MOST_PACKED * len(data)))
     if unpacked > limit:
@@ -112,7 +112,7 @@ def _worksheets(data: bytes) -> Iterator[Iterator[list[str]]]:
 
 
 def _sheet_rows(rows: Iterable[Sequence[object]]) -> Iterator[list[str]]:
-    """A few bytes can place a cell millions of rows down, or thousands of columns across."""
+    """The rows as text, within limits: a tiny file can place a cell millions of rows down."""
     cells = 0
     for number, row in enumerate(rows, 1):
         if number > _MOST_ROWS or (cells := cells + len(row)) > _MOST_CELLS:

@@ -26,6 +26,8 @@ def detect(pixels: Pixels, region: Box | None = None) -> list[Strip]:
     canvas = np.full((rows, columns, 3), 127, np.uint8)
     canvas[: size[1], : size[0]] = resized(pixels[top:bottom, left:right], *size)
     heat = _network()(canvas)[0, 0, : size[1], : size[0]]
+    # `heat` is each pixel's probability of being text. Each connected region above the threshold
+    # gives a rotated rectangle, unless it is too thin or its mean probability is too low.
     mask = (heat > _INK).view(np.uint8)
     contours, _ = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
     strips = []
@@ -37,7 +39,8 @@ def detect(pixels: Pixels, region: Box | None = None) -> list[Strip]:
             continue
         turns = round(degrees / 90)
         along, across = (across + 1, along + 1) if turns % 2 else (along + 1, across + 1)
-        margin = _UNCLIP * along * across / (along + across)  # The network marks a shrunken core.
+        # The network marks only a line's core, so grow it in proportion to area over perimeter.
+        margin = _UNCLIP * along * across / (along + across)
         strips.append(
             Strip(
                 left + (x + 0.5) * width / size[0] - 0.5,
@@ -51,7 +54,7 @@ def detect(pixels: Pixels, region: Box | None = None) -> list[Strip]:
 
 
 def detect_within(pixels: Pixels, region: Strip) -> list[Strip]:
-    """Like `detect`, for a tilted region, which the network then sees level."""
+    """Like `detect`, for a tilted region, which is straightened for the network."""
     height, width = (crop := cut(pixels, region)).shape[:2]
     return [
         Strip(
@@ -66,8 +69,12 @@ def detect_within(pixels: Pixels, region: Strip) -> list[Strip]:
 
 @functools.cache
 def _network() -> Network:
-    """The network ends by doubling its resolution twice, which is slow. The same sums are done
-    here at the low resolution, with a channel for each of the 4 x 4 pixels."""
+    """The detection network, with a faster but equivalent ending.
+
+    The original ends with two transposed convolutions that each double the resolution, which is
+    slow. Here they are 1 x 1 convolutions at the low resolution, with a channel for each of the 4 x
+    4 output pixels.
+    """
     model = read_network("PP-OCRv6_det_small.onnx")
     nodes = model.get_ordered_ops()
     doublings = [node for node in nodes if node.get_type_name() == "ConvolutionBackpropData"]

@@ -17,6 +17,7 @@ def quarter_turns(pixels: Pixels, strips: list[Strip]) -> int:
         if strip.height > 3 * strip.width
     ]
     sideways = sum(strip.width for strip in tall) > sum(strip.width for strip in wide)
+    # How much better the tallest lines read as they are than upside down.
     lead = 0.0
     for strip in sorted(tall if sideways else wide, key=lambda each: -each.height)[:_SAMPLES]:
         crop = cut(pixels, strip.part(0, min(1, _SAMPLE_ASPECT * strip.height / strip.width)))
@@ -34,6 +35,7 @@ def quarter_turns(pixels: Pixels, strips: list[Strip]) -> int:
 
 
 def _legibility(glyphs: list[Glyph]) -> float:
+    """Roughly the number of confidently read characters. The fourth power discounts guesses."""
     # A passport's filler "<" reads well upside down too, as ">".
     worth = {" ": 0, ">": -1}
     return sum(worth.get(glyph.character, 1) * glyph.confidence**4 for glyph in glyphs)

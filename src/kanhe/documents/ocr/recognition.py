@@ -33,7 +33,10 @@ class Spelling(NamedTuple):
 
 
 def read(crop: Pixels, stretch: float = 1.0) -> list[Glyph]:
-    """`stretch` scales the width. Time is in proportion to it."""
+    """Read a strip by greedy CTC decoding. `stretch` scales its width, and so the time taken.
+
+    A character's confidence is its probability at the step where its logit is highest.
+    """
     logits, span = _logits(crop, stretch)
     characters = _recogniser()[1]
     runs = _runs(best := logits.argmax(1))
@@ -46,9 +49,10 @@ def read(crop: Pixels, stretch: float = 1.0) -> list[Glyph]:
 
 
 def spell(crop: Pixels, alphabet: Mapping[str, str], stretch: float = 1.0) -> list[Spelling]:
-    """Read with the recogniser's own alternatives. `alphabet` maps each symbol to its look-alikes.
+    """Read a strip within an alphabet, and keep the probabilities of the alternatives.
 
-    Characters outside the alphabet come out as "?".
+    `alphabet` maps each symbol to its look-alikes, whose probabilities are added to the symbol's
+    before decoding. Characters outside the alphabet come out as "?".
     """
     logits, span = _logits(crop, stretch)
     odds, index = _softmax(logits), _character_index()
@@ -68,8 +72,9 @@ def spell(crop: Pixels, alphabet: Mapping[str, str], stretch: float = 1.0) -> li
 
 
 def _logits(crop: Pixels, stretch: float) -> tuple[NDArray[np.float32], float]:
+    """The logits at each step, and the text's width in steps of 8 pixels."""
     width = min(max(_STEP, round(crop.shape[1] * _HEIGHT / crop.shape[0] * stretch)), _WIDTHS[-1])
-    # A little more squeezing, where it reaches the next smaller shape, beats padding.
+    # Use one of a few fixed widths. Squeezing by up to 7% is better than padding to the next.
     padded = next(each for each in _WIDTHS if each >= 0.93 * width)
     width = min(width, padded)
     canvas = np.full((_HEIGHT, padded, 3), 127, np.uint8)
@@ -93,8 +98,8 @@ def _softmax(logits: NDArray[np.float32]) -> NDArray[np.float32]:
 def _recogniser() -> tuple[Network, list[str]]:
     model = read_network("PP-OCRv6_rec_small.onnx")
     characters = model.get_rt_info(["framework", "character"]).astype(str).splitlines()
-    # The last layer, on two axes and without its softmax over 18,000 characters, which is needed
-    # only at the few steps that hold one. That saves a quarter of the time.
+    # Rebuild the last layer as a 2-D product, without its softmax over 18,000 characters. `read`
+    # needs that only at the few steps that hold a character, which saves a quarter of the time.
     nodes = model.get_ordered_ops()
     product, bias = (
         next(node for node in reversed(nodes) if node.get_type_name() == kind)

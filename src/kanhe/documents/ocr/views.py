@@ -1,4 +1,4 @@
-"""Other looks at a doubtful strip. A misreading rarely survives them all; clear print does."""
+"""Variants of a strip to read again. A misreading rarely repeats in all; a right one does."""
 
 from collections.abc import Iterator
 from typing import cast
@@ -21,11 +21,13 @@ def views(pixels: Pixels, strip: Strip) -> Iterator[tuple[Pixels, float]]:
 
 
 def _contrasted(light: Pixels) -> Pixels:
+    """Stretch the brightness so that the ink is black and the paper is white."""
     ink, paper = np.percentile(light, (1, 85))
     levelled = np.clip((light - ink) * (255 / max(paper - ink, 1)), 0, 255).astype(np.uint8)
     return np.repeat(levelled[:, :, None], 3, 2)
 
 
 def _sharpened(crop: Pixels) -> Pixels:
+    """Scale to the recogniser's height, and sharpen with an unsharp mask."""
     large = resized(crop, max(1, round(crop.shape[1] * 48 / crop.shape[0])), 48)
     return cast(Pixels, cv2.addWeighted(large, 1.8, cv2.GaussianBlur(large, (0, 0), 2), -0.8, 0))

@@ -2,7 +2,7 @@
 
 A misreading is not fraud, and a forger's wrong code must stay wrong. So the checksum only chooses
 among characters that the recogniser itself finds plausible, and a code is called wrong only when
-several different looks at it agree.
+several different views of it agree.
 """
 
 import itertools
@@ -22,10 +22,11 @@ from kanhe.documents.reading.page_text import Span
 Odds = dict[str, float]
 
 PLAUSIBLE = 0.05  # An alternative this likely may replace the best character.
-POSSIBLE = 0.02  # One this likely may not, but if it fits the checksum nobody is accused.
+# One this likely may not, but if it passes the checksum, the code is not reported as wrong.
+POSSIBLE = 0.02
 AGREED = 0.7
 _SURE = 0.8
-_SMALLEST_ACCUSED = 9.0  # Height of the strip, in pixels.
+_SMALLEST_ACCUSED = 9.0  # A code in a strip of fewer pixels' height is never reported as wrong.
 _CLEAR_PRINT = 20.0
 _TINY_PRINT = 14.0
 _ALIKE_WHEN_SMALL = ("S5", "Z2", "VU", "B8", "D0", "Q0", "G6", "J3", "J1", "L1", "T7", "A4", "C0")
@@ -55,7 +56,7 @@ class Scheme:
     corroborates: Callable[[str], bool] = lambda code: True
     """A further rule of genuine codes. Among many guesses, one will pass a checksum by chance."""
     least_likelihood: float = 0.2
-    """Of a whole code that was doubtful or repaired."""
+    """The probability that a doubtful or repaired code must reach, as a whole, to be accepted."""
 
     def is_sound(self, code: str) -> bool:
         return self.is_valid(code) and self.corroborates(code)
@@ -84,6 +85,7 @@ def read_code(places: Iterable[tuple[Pixels, Strip]], scheme: Scheme) -> Field |
 
 
 def averaged(readings: Sequence[Sequence[Spelling]]) -> list[Odds]:
+    """For each position, each symbol's mean probability over readings of equal length."""
     columns: list[Odds] = [defaultdict(float) for _ in readings[0]]
     for reading in readings:
         for column, spelling in zip(columns, reading, strict=True):
@@ -99,7 +101,11 @@ def likeliest(columns: Sequence[Odds]) -> str:
 def valid_variants(
     columns: Sequence[Odds], is_valid: Callable[[str], bool], least: float
 ) -> list[str]:
-    """Valid codes that differ from the likeliest in at most two plausible places, best first."""
+    """Valid codes that differ from the likeliest in at most two places, best first.
+
+    Each replacement needs a probability of `least`, and so does the variant relative to the
+    likeliest code.
+    """
     best = likeliest(columns)
     swaps = [
         (index, symbol, odds / column[best[index]])
@@ -119,6 +125,7 @@ def valid_variants(
 
 
 def _read_at(pixels: Pixels, strip: Strip, scheme: Scheme) -> Field | None:
+    """Read views of the strip until their average is a sure, valid code, or else `_settle` it."""
     by_length: dict[int, list[Sequence[Spelling]]] = defaultdict(list)
     box, looks = strip.box, 0
     for looks, (crop, stretch) in enumerate(views(pixels, strip), 1):
@@ -142,7 +149,11 @@ def _read_at(pixels: Pixels, strip: Strip, scheme: Scheme) -> Field | None:
 def _settle(
     columns: Sequence[Odds], scheme: Scheme, steady: bool, height: float
 ) -> tuple[str, float]:
-    """The code, and a confidence that is zero if it could not be read."""
+    """Decide on a doubtful reading. Returns the code, and a confidence that is 0 if unreadable.
+
+    A valid variant is accepted if it is likely enough, and ten times as likely as the next. An
+    invalid code is reported only if it was read clearly and no plausible misreading explains it.
+    """
 
     def likelihood(code: str) -> float:
         return math.prod(column[symbol] for column, symbol in zip(columns, code, strict=True))
@@ -168,6 +179,7 @@ def _weakest(columns: Sequence[Odds]) -> float:
 
 
 def _reshaped(code: str, height: float) -> Iterable[str]:
+    """The code with one character replaced by each look-alike, for print of this height."""
     pairs = _ALIKE_WHEN_SMALL * (height < _CLEAR_PRINT) + _ALIKE_WHEN_TINY * (height < _TINY_PRINT)
     for index, character in enumerate(code):
         twins = (pair.replace(character, "") for pair in pairs if character in pair)

@@ -1,7 +1,6 @@
 """Where on a page to look for text."""
 
-from kanhe.documents.checks import quality
-from kanhe.documents.geometry import Box, Pixels, Strip, clipped, enclosing
+from kanhe.documents.geometry import Box, Pixels, Strip, clipped, enclosing, is_blank
 from kanhe.documents.ocr.detection import detect
 from kanhe.documents.reading.page_text import PageText
 
@@ -9,10 +8,10 @@ _SMALL_SHARE = 0.4
 
 
 def find_text(pixels: Pixels) -> list[Strip]:
-    """Looks closer where the document is a small part of the picture."""
+    """Detect text, and zoom in if the document is only a small part of the picture."""
     height, width = pixels.shape[:2]
     strips = detect(pixels)
-    if max(height, width) < 1200 or quality.is_blank(pixels):
+    if max(height, width) < 1200 or is_blank(pixels):
         return strips
     if len(strips) < 4:
         wide, tall = round(0.6 * width), round(0.6 * height)
@@ -20,7 +19,7 @@ def find_text(pixels: Pixels) -> list[Strip]:
         looks = (detect(pixels, (x, y, x + wide, y + tall)) for x, y in corners)
         strips = max(strips, *looks, key=len)
     seen: Box = (0, 0, width, height)
-    for _ in range(3):  # From afar only the large print shows, so this may take several steps.
+    for _ in range(3):  # At first only large print is found, so zooming may take several steps.
         if not strips:
             break
         region, reach = _around(strips, pixels, 0.15), _around(strips, pixels, 0.0)
@@ -33,7 +32,7 @@ def find_text(pixels: Pixels) -> list[Strip]:
 
 
 def closer_look(page_text: PageText, *, recognised: bool) -> Strip | None:
-    """Around the text, level and magnified: detecting again may separate more of it."""
+    """The region around the text, if detecting again there may separate more lines."""
     chinese = [line for line in page_text.skimmed if len(line.text) > 2 and not line.text.isascii()]
     if len(chinese) < 2:
         return None

@@ -9,7 +9,7 @@ DIGITS, LETTERS = "0123456789", "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
 
 
 class Layout(NamedTuple):
-    """Places count through all the lines, joined."""
+    """Where the fields are. Positions are indexes into all the lines joined together."""
 
     width: int
     classes: str
@@ -50,6 +50,7 @@ LAYOUTS = {layout.width: layout for layout in (TD1, _two_lines(36), _two_lines(4
 
 
 def check_digit(text: str) -> str:
+    """The sum of the characters' values, weighted 7, 3, 1 in turn, modulo 10. A is 10."""
     values = (int(character, 36) if character.isalnum() else 0 for character in text)
     return str(
         sum(value * weight for value, weight in zip(values, itertools.cycle((7, 3, 1)))) % 10
@@ -57,7 +58,7 @@ def check_digit(text: str) -> str:
 
 
 def passes(text: str) -> bool:
-    """`text` ends in its check digit. An unused field may have a filler there."""
+    """Whether `text` ends in its correct check digit. An unused field may be all fillers."""
     return text[-1] == check_digit(text[:-1]) or set(text) == {"<"}
 
 

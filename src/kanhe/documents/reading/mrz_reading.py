@@ -1,4 +1,4 @@
-"""Finding a machine-readable zone on a page, and reading it place by place."""
+"""Finding a machine-readable zone on a page, and reading it character by character."""
 
 import re
 from collections import Counter
@@ -44,7 +44,7 @@ def read_zone(page_text: PageText) -> Zone | None:
 
 
 def _whole_row(page_text: PageText, strip: Strip) -> Strip:
-    """Detection may break a line at a run of fillers."""
+    """Join the pieces of a line, as detection may break it at a run of fillers ("<")."""
     start, end = -strip.width / 2, strip.width / 2
     for other in sorted(page_text.lines, key=lambda each: abs(strip.locate(*each.strip[:2])[0])):
         along, across = strip.locate(*other.strip[:2])
@@ -99,7 +99,10 @@ def _read_line(pixels: Pixels, strip: Strip, widths: Sequence[int]) -> list[Odds
 
 
 def _fitted(spelled: list[Spelling], widths: Sequence[int]) -> list[Spelling] | None:
-    """The line at a standard width. Only a run of fillers is easy to miscount."""
+    """Fit the line to a standard width by resizing its longest run of fillers, if possible.
+
+    Only such a run is easy to miscount.
+    """
     text = "".join(each.best for each in spelled)
     width = min(widths, key=lambda each: abs(each - len(text)))
     run = max(re.finditer("[<?]{4,}", text), key=lambda found: len(found[0]), default=None)
@@ -112,7 +115,7 @@ def _fitted(spelled: list[Spelling], widths: Sequence[int]) -> list[Spelling] | 
 
 
 def _within(odds: Odds, allowed: str) -> Odds:
-    """Where only letters or only digits can stand, a look-alike counts for its twin."""
+    """Keep the symbols allowed at a position. A look-alike counts for the allowed symbol."""
     twins = {"A": _TO_LETTER, "9": _TO_DIGIT}.get(allowed, {})
     symbols = {"A": mrz.LETTERS, "9": mrz.DIGITS, "s": "MFX"}.get(allowed, mrz.LETTERS + mrz.DIGITS)
     kept = {"<": odds.get("<", 0.0)}
@@ -123,7 +126,11 @@ def _within(odds: Odds, allowed: str) -> Odds:
 
 
 def _settled(layout: mrz.Layout, columns: list[Odds], height: float) -> tuple[str, list[float]]:
-    """Check digits choose among plausible characters, as with any other code."""
+    """The text and its confidences, after check digits choose among plausible characters.
+
+    If a check fails but a misreading could explain that, the confidences are capped at 0.5, so that
+    the failure is not reported.
+    """
     text = list(code_reading.likeliest(columns))
     confidences = [odds[symbol] for odds, symbol in zip(columns, text, strict=True)]
     settled: set[int] = set()
@@ -144,7 +151,7 @@ def _settled(layout: mrz.Layout, columns: list[Odds], height: float) -> tuple[st
 
 
 def _ambiguous(odds: Odds) -> Odds:
-    """The recogniser is far surer of O against 0, and I against 1, than it has reason to be."""
+    """Add probability for O against 0, and I against 1, where the recogniser is overconfident."""
     extra = {twin: odds[symbol] * 0.3 for symbol, twin in ("O0", "I1") if symbol in odds}
     extra |= {
         twin: odds[symbol] * 0.3

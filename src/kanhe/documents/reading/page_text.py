@@ -1,4 +1,4 @@
-"""The text on an upright page: its lines, read on demand, and what stands beside what."""
+"""The text on an upright page: its lines, read on demand, and their relative positions."""
 
 import math
 import re
@@ -13,7 +13,9 @@ from kanhe.documents.geometry import Box, Pixels, Strip, cut, enclosing
 from kanhe.documents.ocr.recognition import Glyph, read
 
 _WATERMARK_TILT = math.radians(14)
-_SKIM_STRETCH = 0.58  # Enough for Chinese. Digits may merge, so they are read again.
+# A fast first reading squeezes each line. That is enough for Chinese, but digits may merge, so they
+# are read again.
+_SKIM_STRETCH = 0.58
 
 
 def tidy(glyphs: Sequence[Glyph]) -> list[Glyph]:
@@ -76,7 +78,7 @@ class Span(NamedTuple):
     @property
     def strip(self) -> Strip:
         glyphs, strip = self.line.glyphs, self.line.strip
-        half = 0.42 * strip.height / strip.width  # Of a Chinese character.
+        half = 0.42 * strip.height / strip.width  # Half the width of a Chinese character.
 
         def boundary(index: int) -> float:
             before, after = glyphs[index - 1], glyphs[index]
@@ -130,9 +132,10 @@ class PageText:
     def values(
         self, heading: re.Pattern[str], labels: re.Pattern[str], unseen_width: float = 0
     ) -> Iterator[Passage]:
-        """What stands right of `heading`, likeliest first. A value ends at the next of `labels`.
+        """The passages to the right of `heading`, likeliest first. Each ends at any of `labels`.
 
-        Last comes whatever is within `unseen_width` heights, whether or not it was detected.
+        Last comes a reading of the next `unseen_width` line heights, even if no text was detected
+        there.
         """
         for found in self.find(heading):
             if found.end < len(found.line.text):
@@ -162,7 +165,7 @@ class PageText:
             span = following[0].span()
 
     def beside(self, line: Line, *, gap: float, drift: float = 0.95) -> list[Line]:
-        """The lines to the right of `line`, nearest first. Distances are in heights."""
+        """The lines to the right of `line`, nearest first. Distances are in line heights."""
         found = []
         for other in self.lines:
             height = max(min(line.height, other.height), 0.7 * line.height)
@@ -188,6 +191,7 @@ class PageText:
 
 
 def _prevailing_angle(strips: Sequence[Strip]) -> float:
+    """The tilt of the text: the weighted mean of the heaviest group of similar line angles."""
     long = [strip for strip in strips if strip.width > 3 * strip.height]
     if not long:
         return 0.0

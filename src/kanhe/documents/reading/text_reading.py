@@ -1,4 +1,4 @@
-"""Reading words and dates, with a second look where the first leaves doubt."""
+"""Reading words and dates, with further readings where the first is doubtful."""
 
 import re
 from collections import Counter, defaultdict
@@ -77,6 +77,10 @@ def _dates(passage: Passage, glyphs: Sequence[Glyph]) -> list[tuple[int, Field]]
 
 
 def _careful(span: Span) -> list[Glyph]:
+    """Read several views of the span unless the first reading is clear, and vote per character.
+
+    Only readings of the most common length vote. If they are no majority, confidence is lowered.
+    """
     clear = _CLEAR if span.line.height >= _CLEAR_HEIGHT else 0.995
     # Skimming squeezes the line, and may merge a doubled digit. In a whole date, none is lost.
     readings = [] if re.search("[0-9A-Za-z]", _WHOLE_DATE.sub("", span.text)) else [span.glyphs]
@@ -96,6 +100,7 @@ def _careful(span: Span) -> list[Glyph]:
 
 
 def _vote(column: Sequence[Glyph], share: float) -> Glyph:
+    """The character with the most confidence in total. Disagreement lowers its confidence."""
     support: dict[str, float] = defaultdict(float)
     for glyph in column:
         support[glyph.character] += glyph.confidence / len(column)

@@ -26,7 +26,7 @@ def tidy_code(text: str) -> str:
 
 
 def is_credit_code(code: str) -> bool:
-    """GB 32100. The library's own check refuses the letters that the first two places may hold."""
+    """Check by GB 32100. stdnum's own check refuses the letters allowed in the first two places."""
     return bool(_CREDIT_CODE.fullmatch(code)) and uscc.calc_check_digit(code) == code[-1]
 
 
@@ -43,7 +43,7 @@ def is_registration_number(number: str) -> bool:
 
 
 def is_id_number(number: str) -> bool:
-    """GB 11643. The region is not looked up: regions are abolished, and numbers are for life."""
+    """Check by GB 11643. The region is not looked up, as numbers outlive their regions."""
     if re.fullmatch(r"[0-9]{15}", number):
         return birth_date_in(number) is not None
     return (

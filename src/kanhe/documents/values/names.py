@@ -22,7 +22,7 @@ def tidy_name(name: str) -> str:
 
 
 def typed(text: str) -> Field:
-    """What someone typed, as a field that is beyond doubt."""
+    """What someone typed, as a field with full confidence."""
     text = unicodedata.normalize("NFKC", text)
     return Field(text, (0, 0, 0, 0), (1.0,) * len(text))
 
@@ -33,6 +33,7 @@ def best_match(name: Field, candidates: Iterable[Field]) -> NameMatch:
 
 
 def name_match(first: Field, second: Field) -> NameMatch:
+    """Compare two names. Only differences in reliably read characters make them "different"."""
     (one, one_sure), (other, other_sure) = _letters(first), _letters(second)
     if one == other:
         return "same" if one else "unknown"
