@@ -41,4 +41,4 @@ _MODULES = {
     ),
 }
 __all__ = sorted(_MODULES)
-__getattr__ = lazy(__name__, _MODULES)
+__getattr__, __dir__ = lazy(__name__, _MODULES)

@@ -20,11 +20,11 @@ class Keystream:
         return [int.from_bytes(self._cipher.update(bytes(size))) for _ in range(count)]
 
     def uniform(self, count: int) -> np.ndarray:
-        """In (0, 1]."""
+        """Uniform numbers in (0, 1], with 53 random bits each. Zero would break `normal`'s log."""
         return np.asarray(((self.words(count, np.uint64) >> np.uint64(11)) + 1) / 2.0**53)
 
     def normal(self, count: int) -> np.ndarray:
-        """By Box and Muller's method."""
+        """Standard normal numbers, by the Box-Muller transform."""
         return np.asarray(
             np.sqrt(-2 * np.log(self.uniform(count))) * np.cos(2 * np.pi * self.uniform(count))
         )

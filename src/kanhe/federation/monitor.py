@@ -88,5 +88,5 @@ class Monitor:
         self._status = Status(1, self._member, phase, self._rounds, detail, time.time())
         try:
             write_file(self._path, msgspec.json.encode(self._status), durable=False)
-        except KanheError as error:  # On a full disk, the write that matters reports it.
+        except KanheError as error:  # If the disk is full, a more important write reports it.
             _log.debug("%s", error)

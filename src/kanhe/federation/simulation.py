@@ -39,10 +39,23 @@ def run_locally(
     aggregation: Aggregation | None = None,
     progress: Progress = silent,
 ) -> Path:
-    """Train with protection `simulated` or `masked`, and return the first party's model file.
+    """Run a whole federation on this machine, and return the path of the first party's model file.
 
-    Each party's process calls `learner`, a function at the top level of a module or script, with
-    its item of `parties`. If `directory` holds an interrupted run, that run is resumed.
+    Args:
+        plan: The model, the optimiser and when to stop.
+        learner: A function that makes a party's `Learner`. Each party's process imports and calls
+            it, so it must be at the top level of a module or script.
+        parties: One string for each party, which is passed to `learner`.
+        directory: The folder for the job, keys and results. An interrupted run in it is resumed.
+        protection: "simulated" or "masked".
+        aggregation: How contributions are combined. The default is a weighted mean. With "masked",
+            it must set `clip_norm` and `max_weight`.
+        progress: Called as `progress(stage, done, total)` while training runs.
+
+    Example:
+        if __name__ == "__main__":
+            plan = Plan(make_learner("0").model, stop=Stop(max_rounds=150))
+            path = run_locally(plan, make_learner, ["0", "1", "2"], directory="job")
     """
     directory = private_directory(Path(directory))
     with sole_use(directory):
@@ -141,7 +154,7 @@ class LocalFederation:
             self.start(role)
 
     def start(self, role: str, entry: str | None = None) -> None:
-        """Start `role`, killing it first if it runs. `entry` stands in for its usual function."""
+        """Start `role`, killing it first if it runs. `entry` replaces its usual function."""
         if role in self.processes:
             end_child(self.processes[role])
         folder, descriptors = str(self.directory / role), []

@@ -19,7 +19,7 @@ from kanhe._base.errors import ProtocolError
 from kanhe.federation.job.identity import Identity
 from kanhe.protocol.job import Member
 
-# The job bounds a key's use, so a wrong clock need not break the handshake.
+# The job already limits a key's use, so certificates never expire and clocks do not matter.
 _VALIDITY = (datetime.datetime(1971, 1, 1), datetime.datetime(9999, 1, 1))
 
 

@@ -1,4 +1,4 @@
-"""What the coordinator needs from a protection: an enclave, or masks."""
+"""The coordinator's interface to a protection: an enclave, or masks."""
 
 from collections.abc import Callable, Sequence
 from typing import Protocol
@@ -16,7 +16,7 @@ class Combiner(Protocol):
         """The answer to a `key_request`. Call `keep_alive` every few seconds while waiting."""
 
     def check(self, contribution: messages.Contribution) -> None:
-        """Raise `ProtocolError` if it could not be combined."""
+        """Raise `ProtocolError` if the contribution could not be combined with others."""
 
     def aggregate(self, members: Sequence[str]) -> None:
         """Take the next step towards releasing the round of these members."""

@@ -22,7 +22,7 @@ _SILENCE_SECONDS = 120.0
 
 
 class EnclaveLink:
-    """Connects on demand. Losing the connection loses the instance, and the round starts over."""
+    """Connects on demand. If the connection is lost, so are its keys, and the round restarts."""
 
     key_request: type[messages.Message] = messages.Challenge
 
@@ -50,7 +50,7 @@ class EnclaveLink:
                 spoken = time.monotonic()
 
     def check(self, contribution: messages.Contribution) -> None:
-        """Only the enclave can look inside it."""
+        """Nothing to check here, as only the enclave can decrypt a contribution."""
 
     def aggregate(self, members: Sequence[str]) -> None:
         """Have the enclave combine the members' contributions, and publish the result."""
@@ -110,7 +110,7 @@ class EnclaveLink:
                 raise
 
     def _read_endorsements(self) -> list[bytes]:
-        """Anew each time, so that collateral can be refreshed while a job runs."""
+        """Read on every use, so that the vendor's collateral can be refreshed during a job."""
         return [read_file(path, "the endorsement", limit=1 << 20) for path in self._endorsements]
 
     def _connect(self) -> Channel:

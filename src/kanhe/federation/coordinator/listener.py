@@ -1,4 +1,7 @@
-"""The coordinator's port. Until a peer proves a roster key it gets no thread and little memory."""
+"""The coordinator's listening socket.
+
+A peer gets no thread and little memory until it proves that it holds a key on the job's roster.
+"""
 
 import logging
 import selectors

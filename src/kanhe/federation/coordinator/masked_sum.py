@@ -16,7 +16,7 @@ from kanhe.protocol.receipts import SignedReceipt
 
 
 class MaskedSummer:
-    """A round has two steps: the sum goes out to be co-signed, and only then is it released."""
+    """A round has two steps: the parties check and sign the sum, and only then is it released."""
 
     key_request: type[messages.Message] = messages.KeyOffer
 
@@ -74,6 +74,7 @@ class MaskedSummer:
             raise JobHalted("the parties disagree on whether training has stopped")
         for arrival in arrivals:
             arrival.payload.seek(0)
+        # uint32 addition wraps modulo 2^32, which is what makes the pairwise masks cancel.
         total, start = np.zeros(size // 4, np.uint32), 0
         for chunks in zip(*(chunks_of(each.payload, size) for each in arrivals), strict=True):
             part = total[start : (start := start + len(chunks[0]) // 4)]

@@ -145,7 +145,7 @@ class PartySession:
             round_state.changed()
 
     def _check(self, contribution: messages.Contribution) -> None:
-        """The enclave checks too, but its refusal would stop the job for everyone."""
+        """Refuse a bad contribution here. The enclave would too, but that would stop the job."""
         job, storage = self._round_state.job, self._round_state.storage
         keys = job.keys_of(self._name)
         keys.verify(contribution.signature, contribution.statement(job), "its contribution")

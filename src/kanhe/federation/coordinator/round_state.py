@@ -22,7 +22,7 @@ class ReceivedContribution(NamedTuple):
 
 
 class RoundState:
-    """Read or change it only under `with board.lock`, and call `changed` after a change."""
+    """Read or change it only while holding `lock`, and call `changed` after a change."""
 
     def __init__(self, job: Job, storage: CoordinatorStorage) -> None:
         self.job, self.storage = job, storage
@@ -46,7 +46,7 @@ class RoundState:
         self.lock.notify_all()
 
     def wait(self, ready: Callable[[], T | None], seconds: float = HEARTBEAT_SECONDS) -> T | None:
-        """What `ready` gives, once it gives something, or None after `seconds`."""
+        """Wait until `ready` returns a true value or `seconds` pass, and return its result."""
         with self.lock:
             self.lock.wait_for(lambda: self.halted or ready(), seconds)
             if self.halted:
@@ -87,7 +87,7 @@ class RoundState:
         self.changed()
 
     def ready_members(self) -> tuple[str, ...] | None:
-        """Who is in the next round, once its next step can be taken."""
+        """The members of the next round if its next step can be taken, or else None."""
         if self.instance is None:
             return None
         if not self.job.votes_needed:
@@ -117,7 +117,7 @@ class RoundState:
         return any(len(ledger.endorsers(each)) >= self.job.needed for each in digests)
 
     def _heard_from(self) -> Collection[str]:
-        """Who has done what the round's present step needs."""
+        """The parties that have done what the round's current step needs."""
         if self.awaits_party_keys:
             return self.connected
         if self.masked_sum:

@@ -41,7 +41,25 @@ def run_coordinator(
     state: Path | str | None = None,
     progress: Progress = silent,
 ) -> Ledger:
-    """Serve `job` until every party has its model. After an interruption, it resumes."""
+    """Coordinate `job` until every party has the model, and return the job's ledger.
+
+    After an interruption, the same call resumes.
+
+    Args:
+        job: The job, from `load_job` or `new_job`.
+        identity: The coordinator's identity. Its key must be the one that the job names.
+        listener: A listening TCP socket, to which the parties connect.
+        enclave: The enclave's address, HOST:PORT or vsock:CID:PORT. A masked job ignores it.
+        endorsements: Files of the hardware vendor's certificates or collateral, which are passed to
+            the parties with the enclave's evidence.
+        state: The folder for the state that resuming needs. The default is in kanhe's home folder.
+        progress: Called as `progress(stage, done, total)` after each round.
+
+    Example:
+        job, identity = load_job("job.toml"), Identity.load()
+        with socket.create_server(("", 7443)) as listener:
+            run_coordinator(job, identity, listener=listener, enclave="127.0.0.1:7444")
+    """
     if identity.keys.public != job.coordinator.keys:
         raise UsageError(f"the key of {identity.name} is not that of the job's coordinator")
     directory = private_directory(Path(state or state_directory(job, job.coordinator.name)))

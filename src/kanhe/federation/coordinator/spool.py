@@ -1,4 +1,4 @@
-"""Ciphertext between sockets and files, in constant memory."""
+"""Copying ciphertext between sockets and files, in constant memory."""
 
 import contextlib
 import queue
@@ -14,7 +14,7 @@ _CHUNK = 256 << 10
 
 
 class Spool:
-    """Nameless files in which contributions wait. Overwriting one is far faster than making one."""
+    """Temporary files that hold contributions. Reusing one is far faster than making one."""
 
     def __init__(self, directory: Path) -> None:
         self._directory = directory
@@ -52,7 +52,7 @@ def receive_into(file: BinaryIO, channel: Channel, size: int) -> None:
 
 
 def chunks_of(file: BinaryIO, size: int) -> Iterator[memoryview]:
-    """Each is valid only until the next is drawn."""
+    """Yield the file in chunks. They share one buffer, so each is valid only until the next."""
     buffer = memoryview(bytearray(min(size, _CHUNK)))
     for start in range(0, size, _CHUNK):
         chunk = buffer[: size - start]
@@ -62,7 +62,7 @@ def chunks_of(file: BinaryIO, size: int) -> Iterator[memoryview]:
 
 
 def send_whole(file: BinaryIO, channel: Channel, size: int) -> None:
-    """Without a copy, which only a connection without TLS allows."""
+    """Send the file with `sendfile`, which avoids a copy but only on a connection without TLS."""
     try:
         if size:
             channel.socket.sendfile(file, 0, size)

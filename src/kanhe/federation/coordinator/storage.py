@@ -32,7 +32,7 @@ class _State(msgspec.Struct, forbid_unknown_fields=True):
 
 
 class CoordinatorStorage:
-    """Callers hold the board's lock, except while a release file is being written or read."""
+    """Callers hold `RoundState.lock`, except while a release file is being written or read."""
 
     def __init__(self, job: Job, directory: Path) -> None:
         self.directory = directory
@@ -59,7 +59,7 @@ class CoordinatorStorage:
 
     @property
     def proposal(self) -> tuple[str, ...] | None:
-        """The members proposed for the next round. They may have signed, so it must stand."""
+        """The members proposed for the next round. Some may have signed it, so it cannot change."""
         number, members = self._state.proposal or (0, ())
         return members if number == self.released + 1 else None
 
@@ -76,7 +76,7 @@ class CoordinatorStorage:
             write_update(file)
 
     def open_release(self, number: int) -> tuple[StoredRelease, BinaryIO]:
-        """The release, and its file, placed at the sealed update."""
+        """The release, and its open file, positioned at the start of the sealed update."""
         path = self._release_path(number)
         try:
             file = path.open("rb")

@@ -32,7 +32,33 @@ def new_job(
     hardware: Hardware | None = None,
     timing: Timing | None = None,
 ) -> Job:
-    """A checked job with a new id. A simulated one allows this installation's enclave code."""
+    """Make a job with a new id, and check that its settings work together.
+
+    Args:
+        plan: The model, the optimiser and when to stop.
+        coordinator: The member that runs the coordinator, from `load_member` or `Identity.member`.
+        parties: The members that train.
+        address: The HOST:PORT at which the parties reach the coordinator.
+        protection: "nitro", "tdx" or "sev-snp" for a hardware enclave, "masked" for no enclave, or
+            "simulated" for trials only.
+        measurements: The measurements of the enclave code that is allowed. A masked job has none.
+            For a simulated job, the default is that of this installation's code.
+        quorum: How many parties a round needs. The default is all. A job of two parties must state
+            2, to accept that each can work out the other's gradient.
+        aggregation: How contributions are combined. The default is a weighted mean. A masked job
+            must set `clip_norm` and `max_weight` in it.
+        hardware: What the enclave's hardware must satisfy.
+        timing: The deadline of a round, and when to give up.
+
+    Example:
+        job = new_job(
+            kanhe.make_plan(),
+            coordinator=Identity.load().member,
+            parties=[load_member(f"{name}.pub") for name in ("a", "b", "c")],
+            address="coordinator.example.com:7443",
+            protection="simulated",
+        )
+    """
     if protection == "simulated" and not measurements:
         measurements = [source_measurement()]
     fields = {
@@ -60,6 +86,15 @@ def new_job(
 
 
 def save_job(job: Job, path: Path | str) -> None:
+    """Write a job file, to send to every member. It holds no secrets.
+
+    Args:
+        job: The job, from `new_job`.
+        path: Where to write it, as TOML.
+
+    Example:
+        save_job(job, "job.toml")
+    """
     text = tomli_w.dumps(
         _without_nulls(msgspec.to_builtins(job, builtin_types=[datetime.datetime]))
     )
@@ -68,6 +103,14 @@ def save_job(job: Job, path: Path | str) -> None:
 
 
 def load_job(path: Path | str) -> Job:
+    """Read and check a job file.
+
+    Args:
+        path: A file from `save_job` or `kanhe job create`.
+
+    Example:
+        print(load_job("job.toml").hash.hex())
+    """
     check_rules(job := load_edited(Path(path), Job, "the job file", msgspec.toml.decode))
     return job
 

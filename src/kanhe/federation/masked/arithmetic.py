@@ -1,9 +1,13 @@
 """Masking and unmasking. Vectors are fixed-point modulo 2^32, and tallies modulo 2^128.
 
-Pairwise masks cancel in the sum. The first party adds a pad as well, so the sum too is hidden from
-the coordinator. Two linear checksums, under coefficients that the coordinator lacks, travel masked
-among the tally's slots. They are wider than what they cover, so any change to the sum escapes them
-with probability at most 2^-32 (Cramer et al. 2018, SPDZ2k).
+Each pair of parties shares a random mask, which one adds and the other subtracts, so the masks
+cancel in the sum. The first party also adds a pad that only the parties know, which hides the sum
+from the coordinator.
+
+Two linear checksums, one of the vector and one of the tally, travel masked with the tally. The
+coordinator does not know their coefficients. They are wider than the numbers that they cover, so a
+change that it makes to the sum goes undetected with probability at most 2^-32 (Cramer et al. 2018,
+SPDZ2k).
 """
 
 import operator
@@ -19,7 +23,7 @@ from kanhe.protocol.vectors import Vector, blocks, clip_factor
 
 _SLOT_BYTES, _SLOT_MODULUS = 16, 1 << 128
 _TALLY_SCALE, _LARGEST_TALLY = 1 << 32, 1e15
-_FIXED_SLOTS = 7  # Four of the tally, the capped weight, and the two checksums.
+_FIXED_SLOTS = 7  # The tally's four numbers, the capped weight, and the two checksums.
 
 
 def tally_size(job: Job, closing: bool) -> int:
@@ -31,7 +35,7 @@ def add_tallies(tallies: Iterable[bytes]) -> bytes:
 
 
 class Masks:
-    """For one epoch. `pairs` gives the sign and secret shared with each other party."""
+    """The masks of one epoch. `pairs` gives the sign and secret shared with each other party."""
 
     def __init__(
         self, job: Job, epoch: bytes, group: bytes, pairs: Sequence[tuple[int, bytes]] = ()
@@ -50,6 +54,11 @@ class Masks:
     def mask(
         self, number: int, state: bytes, vector: Vector, tally: Tally, *, pads: bool
     ) -> tuple[bytes, memoryview]:
+        """Return the masked tally and vector for round `number`. Only the first party `pads`.
+
+        The vector is clipped, multiplied by the party's capped weight, and rounded to fixed point.
+        Integers are needed because masks would not cancel exactly in floating point.
+        """
         # With the group's secret mixed in, an outsider must break X-Wing as well as X25519.
         streams = [
             (sign, self._stream(secret + self._group, "mask", number, state))
@@ -84,7 +93,10 @@ class Masks:
         return _packed(slots), masked.view(np.uint8).data
 
     def unmask(self, number: int, state: bytes, masked_tally: bytes, data: memoryview) -> Tally:
-        """Turns `data` into the update, as float32, in place."""
+        """Remove the pad from the sum, verify both checksums, and return the summed tally.
+
+        `data` is changed in place into the update: the weighted mean of the vectors, as float32.
+        """
         pad, words, checksum = (
             self._stream(self._group, "pad", number, state),
             np.frombuffer(data, np.uint32),
@@ -97,6 +109,7 @@ class Masks:
             checksum += self._checksum(words[block].view(np.int32), block)
         slots, half = _slots(masked_tally), _SLOT_MODULUS // 2
         pads = pad.integers(len(slots), _SLOT_BYTES)
+        # Subtract the pad, and read each slot as a signed 128-bit number.
         vector_sum, tally_sum, *sums = (
             (a - b + half) % _SLOT_MODULUS - half for a, b in zip(slots, pads, strict=True)
         )
@@ -104,6 +117,7 @@ class Masks:
             (vector_sum - checksum) % 2**64,
             (tally_sum - sum(map(operator.mul, sums, self._tally_key))) % _SLOT_MODULUS,
         )
+        # Honest sums are below 2^92. The limit keeps the checksum wider than what it covers.
         if any(wrong) or any(abs(each) >> 92 for each in sums):
             raise ProtocolError(
                 f"the sum of round {number} was altered: it fails the parties' checksum"
@@ -119,6 +133,7 @@ class Masks:
         return Tally(weight, loss, validation_weight, validation_loss, tuple(statistics))
 
     def _shrink(self, vector: Vector, numbers: Sequence[float]) -> float:
+        """The factor that clips `vector`. Raises if a number is not finite or is out of range."""
         largest = float(np.maximum(vector.max(initial=0), -vector.min(initial=0)))
         if not all(abs(each) <= _LARGEST_TALLY for each in (largest, *numbers)) or numbers[0] < 0:
             raise KanheError("this party's gradient or loss is not finite; training has diverged")
@@ -131,6 +146,7 @@ class Masks:
         return 1.0
 
     def _checksum(self, fixed: np.ndarray, block: slice) -> int:
+        """The dot product with the secret coefficients, modulo 2^64. Being linear, it adds up."""
         return int(np.dot(fixed.astype(np.int64).view(np.uint64), self._vector_key[block]))
 
     def _stream(self, secret: bytes, purpose: str, number: int, state: bytes) -> Keystream:

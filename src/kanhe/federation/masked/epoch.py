@@ -12,7 +12,7 @@ from kanhe.protocol.messages import Epoch, KeyOffer
 
 
 class FreshKey:
-    """It is never stored, so masks cannot be recovered once the process has ended."""
+    """A party's masking key. It is never stored, so its masks cannot be recovered after exit."""
 
     def __init__(self, job: Job, name: str, keys: PrivateKeys) -> None:
         self._private = X25519PrivateKey.generate()
@@ -42,7 +42,10 @@ def check_offer(job: Job, name: str, offer: KeyOffer) -> None:
 
 
 def group_secret(job: Job, name: str, keys: PrivateKeys, epoch: Epoch) -> bytes:
-    """Checks the epoch. The secret is wrapped to roster keys, so a restarted party can replay."""
+    """Verify the epoch's key offers, and return the secret that all the parties share.
+
+    It is encrypted to their long-term keys, so a restarted party can still unmask earlier rounds.
+    """
     if len(epoch.offers) != len(job.names):
         raise ProtocolError("the masking keys are not those of the whole roster")
     for each, offer in zip(job.names, epoch.offers, strict=True):

@@ -11,7 +11,7 @@ from kanhe.protocol.vectors import Vector
 def run_local_steps(
     learner: Learner, settings: Optimiser, weights: Vector, number: int
 ) -> Gradient:
-    """The true gradient for one local step; for more, the whole way that they moved."""
+    """With one local step, the gradient. With more, the starting weights minus the final ones."""
     steps = range((number - 1) * settings.local_steps, number * settings.local_steps)
     if len(steps) == 1:
         return learner.gradient(weights, steps[0])

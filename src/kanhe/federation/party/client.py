@@ -1,4 +1,4 @@
-"""A party: trains on its own data, and trusts nothing that the coordinator says unchecked."""
+"""A party: it trains on its own data, and verifies what the coordinator sends."""
 
 import contextlib
 import hashlib
@@ -44,9 +44,22 @@ def run_party(
     proxy: str | None = None,
     progress: Progress = silent,
 ) -> Outcome:
-    """Take part in `job` to its end, then write the model to `out` and its receipts beside it.
+    """Take part in `job` until it ends, write the model file, and return the outcome.
 
     Calling this approves the job. After any interruption, the same call resumes.
+
+    Args:
+        job: The job, from `load_job`.
+        identity: This party's identity. Its key must be among the job's parties.
+        learner: The model and this party's data.
+        out: Where to write the model file. Its receipts are written beside it.
+        state: The folder for the state that resuming needs. The default is in kanhe's home folder.
+        address: The coordinator's HOST:PORT, if it differs from the one in the job.
+        proxy: An HTTP CONNECT proxy, as http://[USER:PASSWORD@]HOST:PORT.
+        progress: Called as `progress(stage, done, total)` after each round.
+
+    Example:
+        outcome = run_party(load_job("job.toml"), Identity.load(), learner, out="model.bin")
     """
     name = party_name(job, identity)
     check_product(job.protection, job.hardware)
@@ -113,7 +126,7 @@ class _Party:
         patience: float,
         silence: float = SILENCE_SECONDS,
     ) -> None:
-        """Do `work`, on as many connections as it takes."""
+        """Run `work`, reconnecting as needed. Give up after `patience` seconds unconnected."""
         lost, pause = None, 0.05
         while True:
             try:
@@ -143,7 +156,7 @@ class _Party:
             except (Disconnected, JobHalted):
                 raise
             except Exception as error:
-                # A local error may name files or data, which are nobody else's business.
+                # A local error may name files or data, so its text is not sent.
                 reason = str(error) if isinstance(error, ProtocolError) else "a local error"
                 with contextlib.suppress(Disconnected):
                     channel.send(messages.Refusal(reason))

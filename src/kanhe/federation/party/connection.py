@@ -13,7 +13,7 @@ from kanhe.protocol.channel import Channel, frame_limit
 from kanhe.protocol.job import Job
 from kanhe.protocol.transport import split_address
 
-SILENCE_SECONDS = 30.0  # A live coordinator speaks every few seconds.
+SILENCE_SECONDS = 30.0  # A live coordinator sends a message every few seconds.
 
 
 class Connector:

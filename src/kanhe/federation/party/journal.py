@@ -1,4 +1,7 @@
-"""A party's promises, synced to disk before they are sent, so a crash cannot make it break one."""
+"""A record of what a party is about to send, so that it cannot send another after a crash.
+
+Each entry is synced to disk before the message that it records is sent.
+"""
 
 import secrets
 from pathlib import Path
@@ -19,7 +22,7 @@ class _JournalEntry(Record, frozen=True):
     round: int
     parent: Digest
     seed: Digest
-    """The secret behind the round's sampling and noise, and behind the digest."""
+    """The secret seed of the round's sampling and noise. It also keys the `contribution` digest."""
     contribution: Digest
     members: tuple[str, ...] | None = None
 
@@ -35,12 +38,12 @@ class Journal:
         return self._last is None
 
     def seed_for(self, number: int) -> bytes:
-        """The same again after a crash: new noise on the same round would spend privacy twice."""
+        """The round's seed. It is reused after a crash, as new noise would spend privacy twice."""
         last = self._last
         return last.seed if last and last.round == number else secrets.token_bytes(32)
 
     def record(self, local_update: LocalUpdate, seed: bytes) -> None:
-        """One contribution a round: the difference of two releases would expose a gradient."""
+        """Allow one contribution a round: the difference of two sums would expose a gradient."""
         last = self._last
         if last is None or local_update.round > last.round:
             self._write(
@@ -61,7 +64,7 @@ class Journal:
             )
 
     def vote(self, members: tuple[str, ...]) -> None:
-        """One set of members a round, for the same reason."""
+        """Allow one set of members a round, for the same reason as in `record`."""
         last = self._last
         assert last
         if last.members is None:

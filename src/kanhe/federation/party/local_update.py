@@ -1,4 +1,4 @@
-"""A party's part in one round, and its sealing for one enclave."""
+"""A party's contribution to one round, and its encryption for one enclave."""
 
 from collections.abc import Iterator
 from typing import NamedTuple

@@ -1,4 +1,4 @@
-"""How a party's gradient is guarded on its way into the sum: by an enclave, or by masks."""
+"""The party's interface to what hides its gradient: an enclave, or masks."""
 
 from collections.abc import Callable, Iterable
 from typing import NamedTuple, Protocol, TypeVar
@@ -13,7 +13,7 @@ M = TypeVar("M", bound=messages.Message)
 
 
 class CoordinatorChannel:
-    """A party's connection to the coordinator, which says while it waits what it waits for."""
+    """A party's connection to the coordinator. It passes `Waiting` messages to a callback."""
 
     def __init__(self, channel: Channel, waiting: Callable[[str], None]) -> None:
         self.send, self.read_into = channel.send, channel.read_into

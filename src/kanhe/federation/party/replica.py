@@ -49,7 +49,7 @@ class Replica:
         if receipt.closing != bool(self.trainer.stop_reason):
             raise ProtocolError(f"round {receipt.round} does not follow the job's stop rule")
         update, tally = open_it()
-        # Anyone can wrap a key to this party. Only the signed commitment ties it to the round.
+        # Anyone can encrypt an update to this party. Only the signed commitment authenticates it.
         state = receipts.next_state(self.state, update, tally)
         if receipts.commitment(state) != receipt.commitment:
             raise ProtocolError(f"the update of round {receipt.round} does not match its receipt")

@@ -1,4 +1,4 @@
-"""The course of training: the same steps for a party in a federation and a platform alone."""
+"""The training loop's steps, shared by a party in a federation and a platform training alone."""
 
 import secrets
 
@@ -53,7 +53,7 @@ class Trainer:
         return len(self.history) - self._plan.optimiser.first_rounds
 
     def report(self, seed: bytes) -> tuple[Vector, Tally]:
-        """This machine's part in the next round. Once training has stopped it has no vector."""
+        """This machine's vector and tally for the next round. After training stops, no vector."""
         if self._mechanism and self.stop_reason:
             counts = self._mechanism.statistics(self.weights, self._plan.model.statistics, seed)
             return np.empty(0, np.float32), counts

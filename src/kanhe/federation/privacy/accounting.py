@@ -9,7 +9,7 @@ from kanhe._base.errors import KanheError, UsageError
 from kanhe._base.extras import require
 from kanhe.protocol.job import Plan, Privacy
 
-_STATISTICS_SHARE = 0.25  # Of epsilon, if the closing counts were released alone.
+_STATISTICS_SHARE = 0.25  # The share of epsilon that the closing counts would spend alone.
 
 
 def with_privacy(
@@ -21,7 +21,23 @@ def with_privacy(
     clip_norm: float = 1.0,
     denominator: float = 32.0,
 ) -> Plan:
-    """`plan` with the least noise under which all its rounds and counts stay within the budget."""
+    """Return a copy of `plan` with differential privacy for each merchant.
+
+    It chooses the least gradient noise with which all the rounds and the closing counts together
+    stay within the budget. The learner must also implement `PrivateLearner`.
+
+    Args:
+        plan: The plan to copy. The noise depends on its `stop.max_rounds`.
+        epsilon: The privacy budget for the whole job, from 0.05 to 50. Smaller is more private.
+        delta: The delta of (epsilon, delta) privacy, from 1e-12 to 0.01.
+        sampling_rate: The probability that a given merchant is used in a given round.
+        clip_norm: Each merchant's gradient is clipped to this L2 norm.
+        denominator: The public number by which a party divides its noisy sum. The true number of
+            sampled merchants is private, so it cannot be used.
+
+    Example:
+        private_plan = with_privacy(plan, epsilon=3.0)
+    """
     require("privacy")
     import dp_accounting
 
@@ -44,16 +60,18 @@ def with_privacy(
         dp_accounting.LowerEndpointAndGuess(0.3, 4),
         tol=1e-3,
     )
+    # Round the noise up, past the search's tolerance, so that the budget is not exceeded.
     return msgspec.structs.replace(plan, privacy=privacy(math.ceil(1000 * noise + 1) / 1000))
 
 
 def epsilon_spent(privacy: Privacy, rounds: int) -> float:
+    """The epsilon, at the job's delta, of so many rounds and the closing counts together."""
     require("privacy")
     return float(_accountant().compose(_event(privacy, rounds)).get_epsilon(privacy.delta))
 
 
 def check_budget(plan: Plan) -> None:
-    """Each party works the budget out for itself, and does not take the organiser's word."""
+    """Raise if the noise is too small for the stated epsilon. Each party checks this itself."""
     if (privacy := plan.privacy) is None:
         return
     if min(privacy.noise, privacy.statistics_noise) < 0.3:
@@ -72,6 +90,11 @@ def _accountant() -> Any:
 
 
 def _event(privacy: Privacy, rounds: int) -> Any:
+    """Describe to the accountant everything that a job releases.
+
+    Each round is a Gaussian mechanism on a Poisson sample of the merchants. The closing counts are
+    one more Gaussian mechanism, without sampling.
+    """
     import dp_accounting as events
 
     step = events.PoissonSampledDpEvent(

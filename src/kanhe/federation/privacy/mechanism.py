@@ -1,4 +1,4 @@
-"""A party's part under differential privacy. It is all that the party ever releases."""
+"""Clipping and noise. Under differential privacy, a party releases only what this returns."""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -27,13 +27,17 @@ class PrivateLearner(Protocol):
 class Mechanism:
     def __init__(self, privacy: Privacy, learner: PrivateLearner, quorum: int) -> None:
         self._privacy, self._learner = privacy, learner
-        # Each party knows its own noise, so the others' must suffice without it.
+        # Each party adds a share of the noise. A party could subtract its own, so the variances of
+        # the other `quorum - 1` shares must add up to the full amount.
         self._share = 1 / math.sqrt(max(1, quorum - 1))
 
     def gradient(
         self, weights: Vector, step: int, seed: bytes, part: slice
     ) -> tuple[Vector, Tally]:
-        """Only `part` is released. The rest of the vector is zero."""
+        """The noisy sum of a Poisson sample of merchants' gradients, over the public denominator.
+
+        Only the slice `part` is released. The rest of the vector is zero.
+        """
         privacy, learner = self._privacy, self._learner
         chosen = (
             Keystream(seed, "sampling").uniform(learner.merchant_count) <= privacy.sampling_rate
@@ -60,10 +64,14 @@ class Mechanism:
         noise: float,
         seed: bytes,
     ) -> np.ndarray:
+        """Clip each merchant's part to L2 norm `bound`, add them up, and add Gaussian noise.
+
+        Clipping limits how far one merchant can move the sum. The noise is scaled to that limit.
+        """
         total: np.ndarray = self._share * noise * bound * Keystream(seed, "noise").normal(size)
         for part in parts:
             exact = np.asarray(part, np.float64)
-            # A merchant whose part is not finite adds nothing: an error would give it away.
+            # A part that is not finite adds nothing: raising would reveal that merchant.
             if math.isfinite(length := math.sqrt(np.square(exact).sum())):
                 total += exact * (bound / max(length, bound))
         return total
