@@ -1,4 +1,4 @@
-"""Which model is live, which runs in its shadow, and how the two compare."""
+"""The live model, the shadow model that is scored beside it, and how the two compare."""
 
 import hashlib
 import logging
@@ -21,7 +21,7 @@ _COMPARED = 50_000
 
 
 class ModelSelection(msgspec.Struct, frozen=True):
-    """Each is a model's digest. An empty one means the checks alone."""
+    """Each value is a model's digest. An empty one means no model, so only the checks run."""
 
     live: str = ""
     shadow: str = ""
@@ -56,8 +56,10 @@ def model_path(store: Store, digest: str) -> Path:
 
 
 def start_with(store: Store, path: Path) -> None:
-    """Make `path` live if it names a new place and a new model. A restart with the same options
-    never changes the live model, whatever has been written to that place since."""
+    """Apply `--model`: make it live if it is the first, or both its path and content are new.
+
+    So a restart with the same options never changes the live model, even if the file has changed.
+    """
     ModelFile.load(path)
     digest, place = _keep(store, path.read_bytes()), str(path.absolute())
     with store.locked() as connection:
@@ -102,7 +104,7 @@ def roll_back(store: Store, actor: str) -> None:
 
 
 def compare(store: Store, digest: str) -> ShadowComparison | None:
-    """On the latest cases that the shadow model has seen."""
+    """Compare the live and shadow results on the latest cases that the shadow model scored."""
     rows = statistics.shadowed(store, digest, _COMPARED)
     if not rows:
         return None
@@ -132,7 +134,7 @@ def compare(store: Store, digest: str) -> ShadowComparison | None:
 
 
 def _keep(store: Store, data: bytes) -> str:
-    """Only a model that loads is kept."""
+    """Check that the model loads, store it, and return its digest."""
     require("model")
     from kanhe.model.scorer import load_network
 

@@ -13,7 +13,7 @@ class Options:
     workers: int | None = None
     webhook: str | None = None
     sample_share: float = 0.02
-    """Of accepted cases, which go to review all the same."""
+    """The share of accepted cases that are sent to review anyway, at random."""
     retention_days: float | None = None
     max_body: int = 64 << 20
     max_queue: int = 1000

@@ -15,12 +15,12 @@ class Readiness:
         self._running: asyncio.Future[None] | None = None
 
     def note(self, error: BaseException) -> None:
-        """A database's own disk cannot be looked at from here, so go by what just failed."""
+        """Remember a failure from a full disk, as the database's disk cannot be checked here."""
         if outage_in(error) == NO_SPACE:
             self._full_until = time.monotonic() + _REMEMBERED_SECONDS
 
     async def check(self) -> None:
-        """Raise if not. Callers share one check, so a frozen database ties up one thread."""
+        """Raise if not ready. Callers share one check, so a frozen database blocks one thread."""
         if not self._running or self._running.done():
             self._running = asyncio.ensure_future(asyncio.to_thread(self._check))
             self._running.add_done_callback(lambda done: done.cancelled() or done.exception())

@@ -27,7 +27,7 @@ def serve(
     certificate: tuple[Path, Path] | None = None,
     proxy: str | None = None,
 ) -> None:
-    """`certificate` is a TLS chain and its key. `proxy` lists the servers that end TLS."""
+    """`certificate` is a TLS chain and its key. `proxy` lists the proxies that terminate TLS."""
     if not (is_loopback(host) or options.https):
         raise UsageError(
             f"on {host}, ID cards and passwords would travel unencrypted; "
@@ -70,7 +70,7 @@ def serve(
 
 
 def _addresses(proxies: str) -> list[str]:
-    """Uvicorn compares addresses only, and would never match a name or 10.0.0.1/8."""
+    """Resolve the proxies for Uvicorn, which would never match a host name or 10.0.0.1/8."""
     found = []
     for proxy in filter(None, map(str.strip, proxies.split(","))):
         try:

@@ -19,7 +19,7 @@ Role = Literal["reviewer", "admin"]
 SESSION_SECONDS = 12 * 3600
 _SHORTEST_PASSWORD = 12
 THROTTLE_SECONDS = 900
-# Failures that are allowed in that time: for a name from an address, a name, and an address.
+# The failed logins allowed in that time: per name and address, per name, and per address.
 _ALLOWED = (5, 25, 50)
 _NAME = re.compile(r"\w[\w.@-]{0,63}")
 _HASHER, _HASHING = argon2.PasswordHasher(), threading.Semaphore(2)  # Each takes 64 MiB.
@@ -62,7 +62,7 @@ def remove_user(store: Store, name: str) -> None:
 
 
 def log_in(store: Store, name: str, password: str, address: str) -> str | None:
-    """A new session's token. An unknown name takes as long as a wrong password."""
+    """Return a session token, or None. An unknown name takes as long as a wrong password."""
     sources = [
         store.keys.hash("login", each)
         for each in (f"{name}\0{address}", f"{name}\0", f"\0{address}")
@@ -114,4 +114,5 @@ def _normal(password: str) -> bytes:
 
 @functools.cache
 def _nobody() -> str:
+    """A dummy hash to verify for an unknown name, so that timing does not reveal names."""
     return _HASHER.hash(secrets.token_bytes(32))

@@ -1,4 +1,4 @@
-"""Keys for back ends. They are random and long, so a fast hash is enough to store them by."""
+"""API keys. They are long and random, so storing a fast hash of them is enough."""
 
 import hashlib
 import secrets
@@ -23,7 +23,7 @@ class Caller(NamedTuple):
 
 
 def create(store: Store, name: str, scopes: Iterable[str]) -> str:
-    """The key, which cannot be shown again."""
+    """Create a key and return it. Only its hash is stored, so it cannot be shown again."""
     if unknown := (wanted := set(scopes)) - set(get_args(Scope)):
         raise UsageError(f"{min(unknown)!r} is not a scope; use {', '.join(get_args(Scope))}")
     key = f"kanhe_{secrets.token_urlsafe(32)}"

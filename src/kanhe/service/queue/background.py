@@ -1,4 +1,4 @@
-"""Chores that repeat for as long as the service runs, and outlive their own failures."""
+"""Background tasks that repeat while the service runs, and continue after a failure."""
 
 import logging
 import threading
@@ -38,8 +38,10 @@ class Background:
 
 
 def log_failure(what: str, error: BaseException) -> None:
-    """The cause if it is a known one. Any other message may quote personal data, so for those,
-    only the type and the place."""
+    """Log a failure without personal data.
+
+    An unknown error's message may quote such data, so only its type and location are logged.
+    """
     known = isinstance(error, StoreUnavailable | UnreadableCase | WorkersUnavailable)
     if cause := str(error) if known else outage_in(error):
         return _log.error("%s failed: %s", what, cause)

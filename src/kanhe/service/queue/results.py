@@ -38,7 +38,8 @@ class ResultWriter:
         places = [_place(extracted, each) for each in extracted.documents]
         # One at a time, or two copies that arrive together would each miss the other.
         with store.locked() as connection:
-            store.newest_master(connection)  # With other keys, no earlier case could be compared.
+            # Check the keys: with wrong ones, no earlier case could be matched.
+            store.newest_master(connection)
             reused, links = find_reuse(connection, store, case.row.merchant, fingerprints)
             assessments = {
                 language: AssessmentBuilder(extracted, live, policy, language, reused).build()
@@ -56,7 +57,7 @@ class ResultWriter:
                 reuse_marks.link(connection, case, links)
 
     def write_failure(self, case: StoredCase) -> None:
-        """A person must look, as the fault is not the merchant's."""
+        """Send a case that could not be assessed to review, as it is not the merchant's fault."""
         name, error = case.request.submission or case.token, "the service could not assess it"
         failed = Assessment(name, "review", None, error, [], [], [], None)
         with self._store.locked() as connection:

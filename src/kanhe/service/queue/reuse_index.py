@@ -36,7 +36,10 @@ def find_reuse(
 def matches(
     connection: Connection, store: Store, merchant: bytes, fingerprint: Fingerprint
 ) -> dict[int, Rule]:
-    """By the id of the other case. A shared mark only proposes a case; its fingerprints decide."""
+    """The strongest reuse rule for each matching case, by that case's id.
+
+    The index of marks only finds candidates. Comparing fingerprints decides.
+    """
     found = {}
     for case in reuse_marks.cases_sharing(connection, store, merchant, fingerprint.marks()):
         others = case.result.fingerprints if case.readable and case.result else ()

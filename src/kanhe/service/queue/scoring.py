@@ -25,19 +25,20 @@ class ScoredCase(NamedTuple):
 
 
 class CaseScorer:
-    """It keeps no cache, so a document lies nowhere but in the store."""
+    """Scores cases without the cache, so that documents are kept only in the store."""
 
     def __init__(self, store: Store, workers: int | None) -> None:
         self._store, self.pipeline = store, ScoringPipeline(workers=workers, cache=False)
         self._loaded, self._loading = functools.lru_cache(3)(self._load), threading.Lock()
-        self._model(model_registry.selection(store).live)  # Fail at the start, if it will fail.
+        # Load it now, so that a bad model stops the service at start.
+        self._model(model_registry.selection(store).live)
 
     def score(self, case: StoredCase) -> ScoredCase:
         selection = model_registry.selection(self._store)
         live, shadow = self._model(selection.live), None
         try:
             shadow = self._model(selection.shadow)
-        except KanheError as error:  # The shadow must never cost an assessment.
+        except KanheError as error:  # A broken shadow model must not stop the assessment.
             _log.warning("the shadow model failed: %s", error)
         models = [each for each in (live, shadow) if each]
         ((extracted, scores),) = self.pipeline.score_all([_submission(case)], models)

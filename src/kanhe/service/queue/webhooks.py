@@ -1,4 +1,4 @@
-"""Signed notices to the one address that the operator set, as standardwebhooks.com specifies."""
+"""Signed webhooks to the one address that the operator set, by standardwebhooks.com."""
 
 import base64
 import hmac

@@ -16,7 +16,7 @@ _TRIES = 3
 
 
 class QueueWorker:
-    """It holds each case on a short lease, which it renews for as long as it lives."""
+    """Holds each case on a short lease that it keeps renewing, so a crash frees the case."""
 
     def __init__(
         self, store: Store, scorer: CaseScorer, writer: ResultWriter, on_done: Callable[[str], None]
@@ -38,12 +38,12 @@ class QueueWorker:
 
     def _work(self) -> None:
         if not (case := work_queue.take(self._store, _LEASE_SECONDS)):
-            self._arrivals.acquire(timeout=0.5)  # Another process's uploads wake nobody here.
+            self._arrivals.acquire(timeout=0.5)  # Also poll, for other processes' uploads.
             return
         self._held.add(case.id)
         try:
             scored = self._scorer.score(case)
-            if self._stopping.is_set():  # Its worker processes were ended under it.
+            if self._stopping.is_set():  # Shutdown killed its workers, so discard the result.
                 return
             self._writer.write(case, scored)
         except Exception as error:
@@ -55,7 +55,7 @@ class QueueWorker:
             log_failure(f"assessing {case.token}", error)
             if self._failures[case.id] < _TRIES:
                 return
-            if not case.readable:  # No result can be sealed until its key is back.
+            if not case.readable:  # No result can be encrypted until its key is back.
                 self._held.discard(case.id)
                 work_queue.postpone(self._store, case.id, _UNREADABLE_SECONDS)
                 return

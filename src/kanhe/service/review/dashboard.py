@@ -18,9 +18,9 @@ AGES = {"hour": 3600, "four_hours": 4 * 3600, "day": _DAY, "longer": float("inf"
 
 class Drift(NamedTuple):
     stability: float
-    """Population stability: under 0.1 is stable, and over 0.25 has shifted."""
+    """The population stability index: under 0.1 is stable, and over 0.25 has shifted."""
     recent: list[float]
-    """The share of recent risks in each band. Each band held as many of the earlier ones."""
+    """The share of recent risks in each band. The bands are the deciles of the earlier risks."""
     earlier: list[float]
 
 

@@ -29,7 +29,7 @@ _BATCH = 100
 
 
 def export_to_folder(store: Store, folder: Path, actor: str) -> int:
-    """Gives the number of files. The folder appears only when it is whole."""
+    """Return the number of files. The folder appears only when it is complete."""
     if folder.exists():
         raise KanheError(f"{folder} exists; choose a new folder")
     prepare_output(folder)
@@ -46,7 +46,7 @@ def export_to_folder(store: Store, folder: Path, actor: str) -> int:
 
 
 def export_as_zip(store: Store, actor: str) -> Iterator[bytes]:
-    """It is never whole in memory, nor on this machine's disk."""
+    """Stream the export as a zip, which is never all in memory or written to this disk."""
     pipe = _Pipe()
     with zipfile.ZipFile(pipe, "w") as archive:
         for name, data in _entries(store, actor):

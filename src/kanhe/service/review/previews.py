@@ -28,6 +28,6 @@ def render(packed: bytes) -> bytes:
         area = (left - margin, top - margin, right + margin, bottom + margin)
         ImageDraw.Draw(picture).rectangle(area, (70, 76, 88))
     picture.thumbnail((_LONGEST_SIDE, _LONGEST_SIDE))
-    # Finely, or the reviewer would be judging this compression's traces.
+    # High quality, or the reviewer could mistake our compression artefacts for edits.
     picture.save(file := io.BytesIO(), "JPEG", quality=95, subsampling=0)
     return file.getvalue()

@@ -20,7 +20,7 @@ def masked(text: str, field: str = "") -> str:
 
 
 def hidden_boxes(transcript: Transcript) -> list[Box]:
-    """The fields, and any line that reads like an ID number, as on a page of unknown kind."""
+    """The boxes to paint over: secret fields, and any line that looks like an ID number."""
     fields = transcript.document.fields
     boxes = [fields[name].box for name in SECRET_FIELDS if name in fields]
     if transcript.document.kind == "business_licence":

@@ -1,7 +1,7 @@
 """A backup of a running service, as of one moment, and restoring it.
 
 A backup is a folder laid out like a service's own, with its tables in SQLite whatever the
-database. Cases stay sealed in it.
+database. Cases stay encrypted in it.
 """
 
 import contextlib
@@ -41,7 +41,7 @@ class Backup(msgspec.Struct, frozen=True):
 
 
 def back_up(store: Store, folder: Path, keys_to: Path | None, actor: str) -> Backup:
-    """Holds every case that was acknowledged before the call. It appears only when it is whole."""
+    """Back up every case acknowledged before the call. The folder appears only when complete."""
     if not keys_to and store.key_file.absolute().parent != store.folder.absolute():
         raise UsageError(
             "you keep the keys apart from the store, so say where their copy goes with --keys-to; "
@@ -77,7 +77,7 @@ def restore(
     keys: Path | None,
     actor: str,
 ) -> Backup:
-    """Into an empty database. Nothing in `folder` is removed, and the backup is only read."""
+    """Restore into an empty database. Nothing in `folder` is removed, and `source` is only read."""
     backup = load_stored(source / _DESCRIPTION, Backup, "the backup's description")
     if not (keys_from := keys_from or default_key_file(source, backup.store)).exists():
         raise InputError(f"{keys_from} does not exist; give the backup's keys with --keys-from")
@@ -129,7 +129,7 @@ def _snapshot(store: Store) -> Iterator[tuple[sql.Connection, bytes, datetime.da
             else:
                 source.execution_options(isolation_level="REPEATABLE READ")
             store.keys.reload()
-            store.newest_master(source)  # The first read fixes the moment.
+            store.newest_master(source)  # The first read starts the database's snapshot.
             keys, now = store.key_file.read_bytes(), datetime.datetime.now(datetime.UTC)
         yield source, keys, now.replace(microsecond=0)
 
@@ -146,7 +146,10 @@ def _copy_tables(source: sql.Connection, target: sql.Connection) -> None:
 
 
 def _copy_case_files(store: Store, copy: sql.Engine, folder: Path) -> tuple[int, int, list[str]]:
-    """A file never changes, and is on disk before its case. But the case may be erased."""
+    """Copy each case's files, and drop from the backup any case that was erased meanwhile.
+
+    Files need no snapshot: they never change, and are on disk before their case's row.
+    """
     count, incomplete, c = 0, [], schema.cases.c
     with copy.begin() as connection:
         for token in connection.scalars(sql.select(c.token)).all():

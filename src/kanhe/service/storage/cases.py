@@ -1,4 +1,4 @@
-"""A stored case: taking one in, and opening it again."""
+"""Storing a new case encrypted, and decrypting a stored one."""
 
 import contextlib
 import secrets
@@ -29,7 +29,7 @@ class KeyReused(KanheError):
 
 
 class UnreadableCase(KanheError):
-    """It is damaged, or is sealed under a key that the key file does not hold."""
+    """The case is damaged, or is encrypted under a key that the key file does not hold."""
 
 
 class StoredCase:
@@ -38,7 +38,7 @@ class StoredCase:
 
     @cached_property
     def readable(self) -> bool:
-        """Whatever works on many cases asks this, so that one cannot stop the rest."""
+        """Whether it decrypts. Check this in loops, so that one bad case cannot stop the rest."""
         with contextlib.suppress(UnreadableCase):
             return bool(self.request) | bool(self.result) | bool(self.verdict)
         return False
@@ -103,7 +103,7 @@ def file_path(store: Store, token: str, number: int | str) -> Path:
 def accept(
     store: Store, request: Request, contents: Sequence[bytes], actor: str, idempotency: str | None
 ) -> StoredCase:
-    """When this returns, the case is on disk. A repeat gives the case that it first made."""
+    """Store a case durably. A repeat with the same idempotency key returns the first case."""
     # A retry may come the next day, so the date is not part of what must be the same.
     facts = (request.files, request.submission, request.merchant, request.declared)
     fingerprint = store.keys.hash("request", msgspec.json.encode(facts).decode())
@@ -125,7 +125,7 @@ def _insert(
     repeat: bytes | None,
     fingerprint: bytes,
 ) -> StoredCase:
-    """The new case, or that of a twin request which came first."""
+    """The new case, or the case of a concurrent request with the same idempotency key."""
     token, cipher, now = secrets.token_hex(16), Cipher(new_key()), time.time()
     paths = [file_path(store, token, number) for number in range(len(contents))]
     with contextlib.ExitStack() as undo:
@@ -133,7 +133,8 @@ def _insert(
         _write_files(
             store, paths, [cipher.encrypt(data, str(n)) for n, data in enumerate(contents)]
         )
-        with store.locked() as connection:  # Against a twin request, and a rotation.
+        # The lock keeps out a duplicate request and a key rotation.
+        with store.locked() as connection:
             twin = cases.select().where(cases.c.idempotency == repeat)
             if repeat and (row := connection.execute(twin).first()):
                 return StoredCase(store, row)
@@ -152,7 +153,7 @@ def _insert(
             )
             row = connection.execute(new.returning(cases)).one()
             record(connection, actor, "submitted", token)
-            undo.pop_all()  # A commit that seems to fail may have gone through.
+            undo.pop_all()  # Keep the files: a commit that seems to fail may have succeeded.
     return StoredCase(store, row)
 
 

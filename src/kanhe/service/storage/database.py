@@ -38,7 +38,7 @@ def database_url(given: str | None, folder: Path) -> sql.URL:
 
 
 def shown(url: sql.URL) -> str:
-    """With no password, which can also stand among the parameters."""
+    """The URL for messages, without the password, which may also be among its parameters."""
     if url.drivername == "sqlite":
         return str(url.database)
     return str(url.difference_update_query(set(url.query) - {"host", "port"}))
@@ -70,7 +70,7 @@ def migrations(connection: sql.Connection) -> alembic.config.Config:
 
 
 def lock(connection: sql.Connection) -> None:
-    """Until this transaction ends, no other that calls this goes on."""
+    """Take the store's global lock, which is held until this transaction ends."""
     if connection.dialect.name == "sqlite":
         connection.exec_driver_sql("BEGIN IMMEDIATE")
     else:
@@ -102,7 +102,8 @@ def _sqlite(url: sql.URL) -> sql.Engine:
         for setting in _SQLITE_SETTINGS:
             connection.execute(f"PRAGMA {setting}")
 
-    if not (path := Path(shown(url))).exists():  # Closing it again would drop SQLite's locks.
+    # Touch only a new file: closing an open database's file would drop SQLite's locks.
+    if not (path := Path(shown(url))).exists():
         path.touch(0o600)
     sql.event.listen(engine := _engine(url, connect_args={"timeout": 30}), "connect", set_up)
     return engine
@@ -110,10 +111,10 @@ def _sqlite(url: sql.URL) -> sql.Engine:
 
 def _postgresql(url: sql.URL) -> sql.Engine:
     """The URL's parameters go to libpq as they are."""
-    import psycopg  # Spares SQLite the import.
+    import psycopg  # Imported here, as SQLite does not need it.
 
     class Connection(psycopg.Connection[Any]):
-        """A frozen server enforces no timeout of its own, and its kernel keeps TCP alive."""
+        """Adds a client-side timeout, as a frozen server keeps TCP alive and never answers."""
 
         def wait(self, gen: Any, interval: float = 0.1, timeout: float | None = None) -> Any:
             try:

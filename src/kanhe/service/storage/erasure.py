@@ -61,8 +61,10 @@ def sweep_some_leftovers(store: Store) -> None:
 
 
 def _erase(store: Store, which: sql.ColumnElement[bool], actor: str) -> int:
-    """The row holds the case's key, so once it is gone the files cannot be read. Marks, links and
-    notices go with it."""
+    """Delete the matching cases, with their marks, links and pending webhooks.
+
+    The row holds the case's key, so once it is gone the files cannot be read.
+    """
     count = 0
     while found := [
         StoredCase(store, row) for row in store.rows(cases.select().where(which).limit(_BATCH))

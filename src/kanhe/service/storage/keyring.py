@@ -44,7 +44,7 @@ class Keyring:
         return max(self._stored.masters)
 
     def hash(self, purpose: str, value: str) -> bytes:
-        """Without the key, nobody can test a guess at an ID number against it."""
+        """A keyed hash (HMAC). Without the key, nobody can test a guessed ID number against it."""
         return hmac.digest(
             self._stored.index, f"{purpose}\0{value}".encode(errors="replace"), "sha256"
         )
@@ -53,7 +53,7 @@ class Keyring:
         return self.hash("merchant", merchant_key(merchant))
 
     def for_caller(self, caller: str, idempotency: bytes) -> bytes:
-        """Two callers may well choose the same idempotency key."""
+        """An idempotency hash for one caller, as two callers may choose the same key."""
         return self.hash("caller's idempotency", f"{caller}\0{idempotency.hex()}")
 
     def master(self, number: int, proof: bytes | None = None) -> Cipher:
@@ -115,9 +115,10 @@ class Keyring:
 
 
 def proof_of(master: Cipher) -> bytes:
+    """A value that only this master key decrypts, stored to detect a wrong key file."""
     return master.encrypt(b"", _PROOF)
 
 
 def short_hash(digest: bytes) -> int:
-    """As the index of marks stores it."""
+    """The first 64 bits of a digest, as the `marks` table stores them."""
     return int.from_bytes(digest[:8], signed=True)

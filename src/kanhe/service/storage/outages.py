@@ -1,4 +1,4 @@
-"""Failures of the store that will pass, or that an operator can mend. None is a case's fault."""
+"""Failures of the store that are temporary, or that an operator can fix. No case causes them."""
 
 from sqlalchemy.exc import DBAPIError, InterfaceError, OperationalError
 from sqlalchemy.exc import TimeoutError as PoolTimeout
@@ -12,7 +12,7 @@ _DISK_FULL, _READ_ONLY = ("53100", "SQLITE_FULL"), "25006"
 
 
 class StoreUnavailable(KanheError):
-    """`cause` is fit for any caller to see. The message, which names paths, is for the log."""
+    """`cause` is safe to show to any caller. The message, which names paths, is for the log."""
 
     def __init__(self, cause: str, detail: str) -> None:
         super().__init__(f"{cause}: {detail}")

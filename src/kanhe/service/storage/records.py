@@ -1,4 +1,4 @@
-"""The sealed parts of a case. They are stored as JSON, so a new field needs a default."""
+"""The encrypted parts of a case. They are stored as JSON, so a new field needs a default."""
 
 import datetime
 from typing import Literal
@@ -48,7 +48,7 @@ class PagePlace(msgspec.Struct, frozen=True):
     size: tuple[int, int]
     fields: dict[str, Box]
     hidden: list[Box]
-    """What shows an ID number."""
+    """The boxes that show an ID number, which the console paints over."""
 
 
 class Result(msgspec.Struct, frozen=True):

@@ -23,7 +23,7 @@ def rotate(store: Store, actor: str) -> Rotated:
     """Wrap every case's key under a new master key, then destroy the old."""
     with (
         store.locked() as connection
-    ):  # New cases take it too, so none comes in under an old key after this.
+    ):  # New cases take this lock too, so none uses an old key after this.
         store.keys.reload()
         store.newest_master(connection)
         master = store.keys.master(newest := store.keys.add_master())

@@ -1,4 +1,4 @@
-"""The tables. None holds personal data in the clear: it is sealed, or there only as a keyed hash.
+"""The tables. None holds personal data in the clear: it is encrypted, or only a keyed hash.
 
 A change here needs a migration in `migrations/versions`. Times are Unix seconds.
 """
@@ -23,7 +23,7 @@ master_keys = Table(
     "master_keys",
     METADATA,
     Column("id", Integer, primary_key=True, autoincrement=False),
-    # Only the right key opens it.
+    # Only the right key decrypts it, which detects a wrong key file.
     Column("proof", LargeBinary),
 )
 

@@ -77,7 +77,7 @@ class Store:
 
     @contextlib.contextmanager
     def locked(self) -> Iterator[Connection]:
-        """A transaction that no other of its kind overlaps, in any process."""
+        """A transaction that holds the store's global lock, across all processes."""
         with self.database.begin() as connection:
             lock(connection)
             yield connection
@@ -113,7 +113,7 @@ class Store:
                 raise StoreUnavailable(NO_SPACE, f"{folder} has {disk.free >> 10:,} KiB free")
 
     def drop_old_pages(self) -> None:
-        """SQLite's log still holds what was deleted. PostgreSQL's goes with its next vacuum."""
+        """Clear deleted data from SQLite's log. PostgreSQL keeps it until its next vacuum."""
         if self.database.dialect.name == "sqlite":
             self.rows(sql.text("PRAGMA wal_checkpoint(TRUNCATE)"))
 
@@ -124,8 +124,8 @@ class Store:
         self.database.dispose()
 
     def _open_keys(self, keys: Path | None) -> None:
-        # Keys and files go by the database's id, so that pointing the service at another database
-        # can never erase this one's files, or rotate away its keys.
+        # The key file and the files' folder are named after the database's id, so that pointing the
+        # service at another database can never erase this one's files, or rotate away its keys.
         with self.locked() as connection:
             if not (own := setting(connection, "id")):
                 set_setting(connection, "id", own := secrets.token_hex(6))

@@ -15,13 +15,14 @@ from starlette.requests import ClientDisconnect
 
 from kanhe.documents.limits import MAX_FILES
 
-_PATIENCE, _SLOWEST = 20, 20_000  # Seconds, and then bytes a second.
-# Senders name the smaller set, and use the larger one that contains it.
+# A body gets 20 seconds, and one more for each 20,000 bytes, but may never pause for 20.
+_PATIENCE, _SLOWEST = 20, 20_000
+# Clients often name a smaller charset than the one that they really use.
 _SUPERSETS = {"gb2312": "gb18030", "gbk": "gb18030", "ascii": "utf-8"}
 
 
 class _InMemory(MultiPartParser):
-    spool_max_size = sys.maxsize  # The gate has limited the body.
+    spool_max_size = sys.maxsize  # `RequestMiddleware` has limited the body's size.
 
     def on_part_end(self) -> None:
         """Starlette takes no notice of a stated charset, and reads all but UTF-8 as Latin-1."""
@@ -29,7 +30,7 @@ class _InMemory(MultiPartParser):
         charset = _charset(self.headers["content-type"]) or "utf-8"
         if part.file:
             name = parse_options_header(part.content_disposition)[1][b"filename"]
-            with contextlib.suppress(ValueError, LookupError):  # A name decides nothing.
+            with contextlib.suppress(ValueError, LookupError):  # A garbled file name is harmless.
                 part.file.filename = _decoded(name, charset)
             return super().on_part_end()
         charset = _charset(dict(part.item_headers).get(b"content-type", b"")) or charset
@@ -75,12 +76,12 @@ def _charset(content_type: str | bytes) -> str:
 def _decoded(data: bytes, charset: str) -> str:
     name = codecs.lookup(charset).name
     text = data.decode(_SUPERSETS.get(name, name)).removeprefix("\ufeff")
-    text.encode()  # Some codecs let half of a character through.
+    text.encode()  # Raises on a lone surrogate, which some codecs let through.
     return text
 
 
 async def _chunks(request: Request, deadline: asyncio.Timeout) -> AsyncGenerator[bytes, None]:
-    """A client that stalls must not keep its place."""
+    """Yield the body, and extend the deadline as data arrives, so a stalled client times out."""
     async for chunk in request.stream():
         now = asyncio.get_running_loop().time()
         deadline.reschedule(min((deadline.when() or now) + len(chunk) / _SLOWEST, now + _PATIENCE))

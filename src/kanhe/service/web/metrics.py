@@ -1,4 +1,4 @@
-"""Prometheus metrics. They count, and name no merchant."""
+"""Prometheus metrics. They hold only counts and times, and name no merchant."""
 
 import time
 

@@ -1,4 +1,4 @@
-"""What every request passes first: who is asking, how large the body is, and the safety headers."""
+"""Middleware for every request: authentication, the limit on body size, and security headers."""
 
 from typing import Annotated, Any
 
@@ -56,7 +56,7 @@ def needing(scope: api_keys.Scope) -> Any:
 
 
 class RequestMiddleware:
-    """A path that is not named as open is closed, so a new route cannot forget to ask."""
+    """Requires a login or key for all but the open paths, so a new route is closed by default."""
 
     def __init__(self, app: ASGIApp, service: Service, metrics: Metrics) -> None:
         self._app, self._service, self._metrics = app, service, metrics

@@ -23,6 +23,6 @@ def page(store: Store, before: int, size: int) -> list[Row]:
 
 
 def of_case(store: Store, token: str) -> list[Row]:
-    """Its latest entries, without the many for single pictures."""
+    """A case's latest entries, without the frequent "saw a picture" ones."""
     notable = trail.select().where(_entry.subject == token, _entry.action != "saw a picture")
     return store.rows(notable.order_by(_entry.id.desc()).limit(12))

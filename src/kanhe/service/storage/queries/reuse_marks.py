@@ -1,4 +1,4 @@
-"""The index in which reuse is looked up: keyed hashes of each document's marks."""
+"""The index for finding reuse: keyed hashes of each document's `Fingerprint.marks`."""
 
 from collections.abc import Iterable, Mapping
 
@@ -10,7 +10,9 @@ from kanhe.service.storage.keyring import short_hash
 from kanhe.service.storage.schema import cases, links, marks
 from kanhe.service.storage.store import Connection, Store
 
-_CASES_A_MARK = 10  # A fraud ring may have thousands, and a template's mark is on every licence.
+# The most cases fetched for one mark. A fraud ring may have thousands, and every licence of one
+# template can share a mark.
+_CASES_A_MARK = 10
 
 
 def add(connection: Connection, store: Store, case: StoredCase, plain: Iterable[str]) -> None:

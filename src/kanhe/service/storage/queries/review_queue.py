@@ -52,7 +52,7 @@ def page(store: Store, wanted: Filter, after: int | None = None) -> list[StoredC
 
 
 def waiting(store: Store) -> str:
-    """How many, counted no further than anyone cares."""
+    """The number of pending cases, as text. For speed, counting stops at `_COUNTED`."""
     some = sql.select(_c.id).where(_c.review == "pending").order_by(_c.priority).limit(_COUNTED)
     count = store.rows(sql.select(sql.func.count()).select_from(some.subquery()))[0][0]
     return f"{count:,}{'+' * (count == _COUNTED)}"
@@ -116,7 +116,7 @@ def reopen(store: Store, case: StoredCase, reviewer: str, *, admin: bool) -> boo
 
 
 def linked(store: Store, case: StoredCase) -> list[tuple[str, StoredCase]]:
-    """Cases that share a document with this one, by the finding; then its merchant's others."""
+    """Cases that share a document with this one, then its merchant's others, each with why."""
     pairs = sql.union(
         sql.select(links.c.other_id.label("id"), links.c.code).where(links.c.case_id == case.id),
         sql.select(links.c.case_id, links.c.code).where(links.c.other_id == case.id),

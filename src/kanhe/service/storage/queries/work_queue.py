@@ -14,7 +14,7 @@ _c = cases.c
 
 
 class Outcome(NamedTuple):
-    """What is stored of an assessment in the clear, for filters and figures."""
+    """The parts of an assessment that are stored unencrypted, for filters and statistics."""
 
     decision: str
     risk: float | None
@@ -37,7 +37,7 @@ def take(store: Store, seconds: float) -> StoredCase | None:
     """The case that has waited longest. No other worker gets it for `seconds`."""
     now = time.time()
     oldest = sql.select(_c.id).where(_c.due <= now).order_by(_c.due).limit(1)
-    if not store.row(oldest):  # Looking first spares SQLite a write lock.
+    if not store.row(oldest):  # Read first, so that an empty queue takes no SQLite write lock.
         return None
     store.check_keys()  # With the wrong keys, leave it to another host.
     chosen = oldest.with_for_update(skip_locked=True).scalar_subquery()

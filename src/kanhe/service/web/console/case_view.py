@@ -1,4 +1,4 @@
-"""A case as its page shows it. All that may hold an ID number passes through `show`."""
+"""A case as its page shows it. Any text that may hold an ID number passes through `show`."""
 
 from collections.abc import Iterator
 from typing import NamedTuple

@@ -1,4 +1,4 @@
-"""Each case knows its caller, and each master key has a proof. `upgrading.py` does the rest."""
+"""Add each case's caller and each master key's proof. `upgrading.py` does the rest."""
 
 import sqlalchemy as sa
 from alembic import op
