@@ -1,4 +1,4 @@
-"""The model on real documents: three parties that know no forgery, then another hand's edits.
+"""The model on real documents: three parties that know no forgery, then edits made elsewhere.
 
 The edits come from `benchmarks.forger`, which shares no routine or font with the practice edits.
 """
@@ -18,17 +18,15 @@ from sklearn.metrics import roc_auc_score
 
 import kanhe
 from benchmarks import realdata
-from kanhe.assessment.pipeline import ScoringPipeline
+from kanhe.assessment.pipeline import LoadedModel, ScoringPipeline
 from kanhe.documents.checks.recapture import LEAST_COLOUR, MOST_MOIRE, colour, document_area, moire
 from kanhe.documents.loading import load_pages
 from kanhe.documents.reader import read_page
 from kanhe.documents.submission import Submission
 from kanhe.documents.transcript import transcripts
-from kanhe.evaluation.breakdowns import Row, compare
+from kanhe.evaluation.breakdowns import ScoredRow, compare
 from kanhe.evaluation.scoring import check_score
-from kanhe.features.arrays import unpack
 from kanhe.features.visual.inputs import visual_inputs_of
-from kanhe.model.detections import Detections
 from kanhe.model.file import ModelFile
 from kanhe.model.scorer import load_network
 
@@ -50,22 +48,28 @@ def training_manifests(folder, split):
         yield path
 
 
-def tried(path, submissions):
-    """Each submission, its assessment, and the inspection of its first document."""
-    model = ModelFile.load(path)
+def assess_and_detect(path, submissions):
+    """Each submission, its assessment, and the detections in its first document."""
+    models = [LoadedModel(ModelFile.load(path))]
     with kanhe.Assessor(path) as assessor:
         results = list(assessor.assess_all(submissions))
     with ScoringPipeline() as pipeline:
-        seen = [unpack(case.items[0].analysis, Detections) for case in extractor.cases(submissions)]
-    return list(zip(submissions, results, seen, strict=True))
+        detections = [
+            each.scores[0].detections[0] for each in pipeline.score_all(submissions, models)
+        ]
+    return list(zip(submissions, results, detections, strict=True))
 
 
-def ranked(trials):
+def ranked(assessed):
     rows = [
-        Row(
-            each.label, each.merchant, result.risk, check_score(result.all_findings), seen.visual[0]
+        ScoredRow(
+            each.label,
+            each.merchant,
+            result.risk,
+            check_score(result.all_findings),
+            detections.visual[0],
         )
-        for each, result, seen in trials
+        for each, result, detections in assessed
     ]
     group = compare(rows)
     return {
@@ -87,10 +91,10 @@ def has_high(result, codes=None):
 
 
 def edits(model, folder):
-    trials = tried(model, kanhe.read_manifest(folder / "manifest.csv"))
-    originals = tried(model, kanhe.read_manifest(folder / "originals/manifest.csv"))
+    assessed = assess_and_detect(model, kanhe.read_manifest(folder / "manifest.csv"))
+    originals = assess_and_detect(model, kanhe.read_manifest(folder / "originals/manifest.csv"))
     for source in ("licence", "receipt"):
-        own = [each for each in trials if each[0].columns["source"] == source]
+        own = [each for each in assessed if each[0].columns["source"] == source]
         genuine, edited = ([each for each in own if each[0].label == label] for label in (0, 1))
         show(source, **ranked(own))
         for column in ("edit", "care"):
@@ -100,7 +104,7 @@ def edits(model, folder):
         for saving in ("same_size", "resized"):
             chosen = [each for each in own if each[0].columns["saving"] == saving]
             show(f"{source}, {saving}", **ranked(chosen))
-        limit = np.quantile([seen.visual[0] for *_, seen in genuine], 0.95)
+        limit = np.quantile([detections.visual[0] for *_, detections in genuine], 0.95)
         caught = {
             "with_a_finding": [e for e in edited if has_high(e[1], ["text_edited"])],
             "at_5pct": [e for e in edited if e[2].visual[0] > limit],
@@ -108,8 +112,8 @@ def edits(model, folder):
         on_edit = {
             name: [
                 sum(
-                    overlaps(seen.suspects[0].box, json.loads(each.columns["box"]))
-                    for each, _, seen in found
+                    overlaps(detections.suspects[0].box, json.loads(each.columns["box"]))
+                    for each, _, detections in found
                 ),
                 len(found),
             ]
@@ -184,8 +188,10 @@ def other_sets(model):
             for code in ("photocopy", "screen_photo", "text_edited", "no_known_document")
         }
         if "licences" not in pattern:  # The two measures, even where no known kind was found.
-            sheets = (read_page(next(load_pages(each.read_bytes()))).sheet for each in files)
-            measured = np.array([(colour(a), moire(a)) for a in map(document_area, sheets)])
+            page_texts = (
+                read_page(next(load_pages(each.read_bytes()))).page_text for each in files
+            )
+            measured = np.array([(colour(a), moire(a)) for a in map(document_area, page_texts)])
             counts["grey"] = int((measured[:, 0] < LEAST_COLOUR).sum())
             counts["moire"] = int((measured[:, 1] > MOST_MOIRE).sum())
         show(pattern, files=len(files), **counts)

@@ -17,7 +17,7 @@ from kanhe.federation.party.trainer import train_alone
 from kanhe.model.file import ModelFile
 from kanhe.training.config.settings import Settings
 from kanhe.training.data.dataset import Examples
-from kanhe.training.learners.initialisation import begin
+from kanhe.training.learners.initialisation import initial_model
 from kanhe.training.learners.risk_learner import RiskLearner
 from kanhe.training.train import LabelledManifest, prepare
 
@@ -32,7 +32,7 @@ def pool(listings, plan, out):
         )
     )
     sizes = {name: len(listings) * getattr(settings, name) for name in ("pages", "batch_size")}
-    learner = RiskLearner(examples, begin(replace(settings, **sizes)), plan.optimiser)
+    learner = RiskLearner(examples, initial_model(replace(settings, **sizes)), plan.optimiser)
     out.write_bytes(learner.export(train_alone(replace(plan, model=learner.model), learner)))
     return out
 

@@ -14,19 +14,17 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.metrics import roc_auc_score
 
 import kanhe
-from kanhe.assessment.pipeline import ScoringPipeline
+from kanhe.assessment.pipeline import LoadedModel, ScoringPipeline
 from kanhe.evaluation.scoring import score
-from kanhe.features.arrays import unpack
 from kanhe.features.text import text_features
 from kanhe.federation.party.trainer import train_alone
-from kanhe.model.detections import Detections
 from kanhe.model.file import ModelFile
 from kanhe.model.inputs import Inputs, batch, group_maximum
 from kanhe.model.scorer import load_network
 from kanhe.training.config.settings import Settings
 from kanhe.training.data.dataset import Examples
 from kanhe.training.data.variants import Variants
-from kanhe.training.learners.initialisation import begin
+from kanhe.training.learners.initialisation import initial_model
 from kanhe.training.learners.risk_learner import RiskLearner
 from kanhe.training.train import LabelledManifest, prepare
 
@@ -42,18 +40,19 @@ NETWORKS = {
 def test_inputs(model, submissions):
     features, sizes = [], []
     with ScoringPipeline() as pipeline:
-        for case in extractor.cases(submissions):
-            sizes.append(len(case.items))
+        for extracted, (scores,) in pipeline.score_all(submissions, [LoadedModel(model)]):
+            sizes.append(len(extracted.documents))
+            parts = zip(extracted.documents, scores.detections, extracted.structured, strict=True)
             features += [
-                (unpack(item.analysis, Detections).visual, text_features(item.transcript), row)
-                for item, row in zip(case.items, case.structured, strict=True)
+                (detections.visual, text_features(document.transcript), row)
+                for document, detections, row in parts
             ]
     return batch(features, torch.device("cpu")), sizes
 
 
 def learner_of(examples, detector, seed, fusion, kept=Inputs._fields):
     plan = kanhe.make_plan(detector_rounds=0, seed=seed, fusion=fusion)
-    initial = begin(replace(Settings.of(plan), batch_size=144))
+    initial = initial_model(replace(Settings.of(plan), batch_size=144))
     initial.network.detector = detector
     initial.network.register_forward_pre_hook(
         lambda _, given: (Inputs(*(v * (k in kept) for k, v in given[0]._asdict().items())),)

@@ -45,14 +45,14 @@ def encoded(picture, format="PNG", **options):
 
 def character_boxes(picture, code):
     """Where each character of the credit code is printed, or None if that is not plain."""
-    sheet = read_page(next(load_pages(encoded(picture, "BMP")))).sheet
-    for line in sheet.skimmed:
+    page_text = read_page(next(load_pages(encoded(picture, "BMP")))).page_text
+    for line in page_text.skimmed:
         if sum(map(str.isdigit, line.text)) < 8:
             continue
-        spelled = spell(cut(sheet.pixels, line.strip), CREDIT_CODE.alphabet, 1.6)
+        spelled = spell(cut(page_text.pixels, line.strip), CREDIT_CODE.alphabet, 1.6)
         if (start := "".join(each.best for each in spelled).find(code)) >= 0:
             return _between_gaps(
-                sheet.pixels, line.strip, [e.position for e in spelled[start:][:18]]
+                page_text.pixels, line.strip, [e.position for e in spelled[start:][:18]]
             )
     return None
 

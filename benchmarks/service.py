@@ -19,7 +19,7 @@ from benchmarks import realdata
 from benchmarks.assess import KANHE, manifest_of, small_model, timed
 from kanhe.service.queue import reuse_index
 from kanhe.service.storage import schema
-from kanhe.service.storage.cases import find, merchant_hash
+from kanhe.service.storage.cases import find
 from kanhe.service.storage.database import no_time_limit
 from tests.service import postgres
 from tests.service.server import Server
@@ -174,7 +174,7 @@ def scale(folder, database, count=1_000_000):
         server.store.rows(
             real.where(schema.cases.c.sealed_result.is_not(None)).values(review="pending")
         )
-        console, merchant = server.console("ann"), merchant_hash(server.store, "new")
+        console, merchant = server.console("ann"), server.store.keys.merchant_hash("new")
 
         def milliseconds(actions):
             seconds = []

@@ -24,12 +24,12 @@ def main():
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["KANHE_HOME"] = str((folder := Path(scratch)) / "home")
         with FeatureExtractor() as extractor:
-            list(extractor.cases(Submission.of_files([each]) for each in paths))
+            list(extractor.for_training(Submission.of_files([each]) for each in paths))
         cache, files, rows = reading_cache(), [each.read_bytes() for each in paths], []
         for number in range(10_000):
             source = files[number % len(files)]
             (folder / f"{number}.jpg").write_bytes(data := source + number.to_bytes(4))
-            cache.put(content_key(data), cache.get(content_key(source)))
+            cache.put(content_key(data), cache.get(content_key(source)), required=True)
             rows.append(f"s{number},{number}.jpg,0\n")
         for count in (1000, 10_000):
             (manifest := folder / "m.csv").write_text(

@@ -47,4 +47,4 @@ _MODULES = {
     **dict.fromkeys(("TorchLearner", "initialise"), ".training.learners.torch_learner"),
 }
 __all__ = sorted(_MODULES)
-__getattr__ = lazy(__name__, _MODULES)
+__getattr__, __dir__ = lazy(__name__, _MODULES)

@@ -130,10 +130,12 @@ def test_an_interrupted_simulation_leaves_no_child_and_resumes(
     monkeypatch.setenv("KANHE_HOME", str(tmp_path_factory.mktemp("home")))
     (home() / "cache").symlink_to(cache)
     rows = [f"{each.id},{each.uploads[0].path},0" for each in library.read_manifest(manifests[0])]
-    (few := home() / "few.csv").write_text("\n".join(["submission,file,label", *rows[:2]]))
+    parties = home() / "first.csv", home() / "second.csv"
+    for path, own in zip(parties, (rows[:2], rows[2:4]), strict=True):
+        path.write_text("\n".join(["submission,file,label", *own]))
     arguments = [
         "simulate",
-        *(few, few),
+        *parties,
         "--out",
         tmp_path / "m",
         "--rounds",
@@ -161,6 +163,17 @@ def test_help_and_the_federation_import_nothing_heavy():
         "assert 'numpy' not in sys.modules\n"
         "from kanhe.federation import *\n"
         "assert not {'torch', 'cv2', 'PIL', 'openvino'} & sys.modules.keys()\n"
+    )
+    subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_a_policy_loads_without_the_reader_and_dir_lists_the_interface():
+    script = (
+        "import sys, kanhe, kanhe.federation\n"
+        "assert {'assess', 'train', 'Policy'} <= set(dir(kanhe))\n"
+        "assert set(kanhe.federation.__all__) <= set(dir(kanhe.federation))\n"
+        "kanhe.Policy(effects={'blurred': 'review'})\n"
+        "assert not {'torch', 'openvino'} & sys.modules.keys()\n"
     )
     subprocess.run([sys.executable, "-c", script], check=True)
 

@@ -26,7 +26,7 @@ def identity_of(run, name):
 
 
 def dial(run, identity):
-    return Connector(run.job, identity, run.addresses["coordinator"], None).dial()
+    return Connector(run.job, identity, run.addresses["coordinator"], None).open()
 
 
 @pytest.fixture
@@ -65,7 +65,7 @@ def test_a_party_refuses_a_server_without_the_coordinator_s_key(waiting):
     with pytest.raises(Disconnected, match="does not hold the coordinator's key"):
         Connector(
             job, identity_of(waiting, "party-1"), waiting.addresses["coordinator"], None
-        ).dial()
+        ).open()
 
 
 @pytest.mark.parametrize(

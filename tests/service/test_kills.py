@@ -1,4 +1,4 @@
-"""Twenty `kill -9`s under load."""
+"""At least twenty `kill -9`s under load."""
 
 import contextlib
 import io
@@ -62,7 +62,10 @@ def test_no_acknowledged_upload_or_verdict_is_lost_or_doubled(database, tmp_path
                 *(threads.submit(review, each) for each in consoles),
             ]
             try:
-                for _ in range(20):
+                # A busy machine needs more kills to see as many uploads.
+                for kills in range(100):
+                    if kills >= 20 and len(uploads) > 60 and len(verdicts) > 10:
+                        break
                     time.sleep(rng.uniform(0.1, 2))
                     server.process.kill()
                     server.process.wait()
@@ -87,6 +90,7 @@ def test_two_servers_share_one_queue(database, files, tmp_path):
     with Server(tmp_path, database=url) as first, Server(tmp_path, database=url) as second:
         tokens = [first.submit(files["card"], wait=False).json()["id"] for _ in range(8)]
         first.process.kill()
+        second.api.headers = first.api.headers  # A key reads only its own cases.
         eventually(
             lambda: all(second.api.get(f"/v1/assessments/{t}").status_code == 200 for t in tokens),
             60,

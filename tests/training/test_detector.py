@@ -10,9 +10,8 @@ from kanhe._base.paths import home
 from kanhe.documents.loading import load_pages
 from kanhe.documents.reader import read_page
 from kanhe.features.practice.fonts import font
+from kanhe.model.file import ModelFile
 from kanhe.synth.submissions import SubmissionSpec, draw
-
-pytestmark = pytest.mark.slow
 
 
 @pytest.fixture(scope="module")
@@ -28,10 +27,13 @@ def genuine_only(manifests, tmp_path_factory):
     return path
 
 
-def test_with_every_label_0_it_points_at_a_retyped_name(genuine_only, tmp_path):
-    model = kanhe.train(
-        genuine_only, out=tmp_path / "m", rounds=170, detector_rounds=160, backbone="none"
-    ).path
+@pytest.fixture(scope="module")
+def model(genuine_only):
+    out = genuine_only.with_name("model.kanhe")
+    return kanhe.train(genuine_only, out=out, rounds=170, detector_rounds=160, backbone="none").path
+
+
+def test_with_every_label_0_it_points_at_a_retyped_name(model, tmp_path):
     written = (each for each in home().glob("cache/features-*/variants-*/*/*"))
     assert max(each.stat().st_size for each in written) < 1000, (
         "only figures may be kept of an edit"
@@ -65,6 +67,19 @@ def test_with_every_label_0_it_points_at_a_retyped_name(genuine_only, tmp_path):
     assert middle < x < right and top < y < bottom
     untrusted = kanhe.assess(tmp_path / "edited.jpg", model=model)
     assert (untrusted.decision, untrusted.all_findings[0].severity) == ("accept", "info")
+
+
+def test_a_report_tells_a_better_model_from_a_worse_one(genuine_only, model, tmp_path):
+    """The worse one is the same model with its risks turned round."""
+    sound, turned = ModelFile.load(model), tmp_path / "turned"
+    head = {name: -sound.tensors[name] for name in ("verdict.weight", "verdict.bias")}
+    turned.write_bytes(ModelFile(sound.card, sound.tensors | head).to_bytes())
+    gains = [
+        kanhe.report(genuine_only, model=shared, alone=own, out=tmp_path / "report.html")
+        for shared, own in ((model, turned), (turned, model))
+    ]
+    assert [each.conclusion for each in gains] == ["helped", "hurt"]
+    assert gains[0].comparisons[0].roc_auc == gains[1].comparisons[0].roc_auc[::-1]
 
 
 def test_without_practice_there_is_nothing_to_learn(genuine_only, tmp_path):

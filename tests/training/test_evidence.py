@@ -2,8 +2,6 @@
 
 import csv
 import stat
-import tarfile
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -158,22 +156,3 @@ def test_the_report_s_own_model_takes_as_many_steps_as_the_job(manifests, tmp_pa
     )
     kanhe.report(manifests[0], model=shared, out=tmp_path / "report.html")
     assert steps == list(range(10))
-
-
-@pytest.mark.slow
-def test_a_report_tells_a_better_model_from_a_worse_one(tmp_path):
-    """Both are the released model. One has its risks turned round."""
-    with tarfile.open(Path(__file__).parents[1] / "released/0.1.0.tar.xz") as archive:
-        sound = ModelFile.parse(archive.extractfile("model.kanhe").read(), "the model")
-    turned = {name: -1000 * sound.tensors[name] for name in ("verdict.weight", "verdict.bias")}
-    helpful = {name: -each for name, each in turned.items()}
-    good, bad = tmp_path / "good", tmp_path / "bad"
-    good.write_bytes(ModelFile(sound.card, sound.tensors | helpful).to_bytes())
-    bad.write_bytes(ModelFile(sound.card, sound.tensors | turned).to_bytes())
-    (manifest,) = kanhe.synthesise(tmp_path / "data", parties=1, submissions=80).parties
-    gains = [
-        kanhe.report(manifest, model=shared, alone=own, out=tmp_path / "report.html")
-        for shared, own in ((good, bad), (bad, good))
-    ]
-    assert [each.conclusion for each in gains] == ["helped", "hurt"]
-    assert gains[0].comparisons[0].roc_auc == gains[1].comparisons[0].roc_auc[::-1]

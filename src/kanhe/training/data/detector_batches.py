@@ -1,41 +1,34 @@
-"""The first stage's lessons: pages with practice edits, for the edit detector."""
+"""Training batches for the edit detector: pages with practice edits, and known forgeries."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
-from torch import Tensor
 
-from kanhe.features.practice.samples import make_sample
-from kanhe.model.detector import EditDetector
+from kanhe.features.practice.samples import PracticeSample, make_sample
 from kanhe.training.data.dataset import CachedDocument, Example
-from kanhe.training.learners.detector_loss import known_forgery_loss, sample_loss
 
 _COLUMNS, _MOST_EDITS, _VARIED_SHARE = 320, 4, 0.85
-_FORGERY_EVERY = 4  # Steps.
+_FORGERY_EVERY = 4  # On average, one batch in this many has a known forgery.
 
 
 class DetectorExample(NamedTuple):
     documents: tuple[CachedDocument, ...]
     donor: CachedDocument | None
-    """None for a known forgery, which is taken as it is."""
+    """The document to take pieces from. None for a known forgery, which gets no practice edits."""
     seed: tuple[int, ...]
 
-    def loss(self, detector: EditDetector, *, practice: bool) -> Tensor:
-        rng = np.random.default_rng(self.seed)
+    def samples(self, rng: Generator, *, practice: bool) -> list[PracticeSample]:
         donor = (self.donor or self.documents[0]).original().crop()
         edits = int(rng.integers(1, _MOST_EDITS + 1)) if self.donor and practice else 0
         vary = rng.random() < _VARIED_SHARE
-        pages = [
+        return [
             make_sample(
                 each.original().crop(), donor, rng, edits=edits, columns=_COLUMNS, vary=vary
             )
             for each in self.documents
         ]
-        if self.donor:
-            return sample_loss(detector(pages[0].detector_input, rng), pages[0])
-        return known_forgery_loss([detector(each.detector_input, rng) for each in pages])
 
 
 class DocumentPool:
@@ -51,13 +44,13 @@ class DocumentPool:
             self._by_kind.setdefault(each.kind, []).append(each)
 
     def donor_for(self, document: CachedDocument, rng: Generator) -> CachedDocument:
-        """Another of its kind, if there is one."""
+        """A random other document of the same kind, or `document` itself if there is none."""
         alike = self._by_kind.get(document.kind, [document])
         place = rng.integers(len(alike))
         return alike[place - 1] if alike[place] is document else alike[place]
 
     def detector_batch(self, count: int, *seed: int) -> list[DetectorExample]:
-        """They depend on nothing but the documents and `seed`."""
+        """A random batch that depends only on the documents and `seed`."""
         rng, detector_batch = np.random.default_rng(seed), []
         if self._forged and not rng.integers(_FORGERY_EVERY):
             forged = self._forged[rng.integers(len(self._forged))]
@@ -74,4 +67,5 @@ def with_text(example: Example) -> tuple[CachedDocument, ...]:
 
 
 def number_of(document: CachedDocument) -> int:
+    """A stable number for the document, for use in random seeds."""
     return int(document.key[:12], 16) + document.place

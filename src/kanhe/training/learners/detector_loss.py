@@ -1,4 +1,4 @@
-"""What the edit detector is asked to get right."""
+"""The edit detector's loss functions."""
 
 from collections.abc import Sequence
 
@@ -8,12 +8,19 @@ from torch import Tensor
 from torch.nn.functional import softplus
 
 from kanhe.features.practice.samples import UNCLEAR, UNTOUCHED, PracticeSample
-from kanhe.model.detector import Logits
+from kanhe.model.detector import EditDetector, Logits
+from kanhe.training.data.detector_batches import DetectorExample
 
-_VISIBLE_SHARE = 0.5  # Of known forgeries. The rest are borrowed, printed again, or mislabelled.
+# The share of known forgeries with a visible edit. The rest are borrowed, reprinted or mislabelled.
+_VISIBLE_SHARE = 0.5
 
 
 def sample_loss(logits: Logits, sample: PracticeSample) -> Tensor:
+    """The loss of all three heads on one page.
+
+    `edited` learns from every edit, `copied` only from copies, and `by_appearance` only from the
+    other edits, because a copy looks like the print around it.
+    """
     marks, owners = sample.marks, sample.detector_input.owners
     copied = np.isin(marks, [number for number, way in enumerate(sample.ways) if way == "copy"])
     return (
@@ -24,17 +31,27 @@ def sample_loss(logits: Logits, sample: PracticeSample) -> Tensor:
 
 
 def known_forgery_loss(pages: Sequence[Logits]) -> Tensor:
-    """Nobody marked where it was edited. A suspicion is confirmed, but none is forced."""
+    """The loss on a labelled forgery, where nobody has marked the edit.
+
+    It raises the highest logit. It is bounded, and its gradient vanishes if no column is suspect,
+    so a forgery with no visible edit does little harm.
+    """
     peak = torch.cat([each.edited for each in pages]).max()
     return -torch.log(1 - _VISIBLE_SHARE * torch.sigmoid(-peak))
 
 
 def _loss(logits: Tensor, marks: np.ndarray, owners: np.ndarray) -> Tensor:
-    """A document is judged by its worst column. So each edit needs one column that stands out, and
-    each untouched line none. The loss on every column teaches faster, and places the boxes."""
+    """Logistic loss on every column, plus logistic loss on the peak of each edit and each line.
+
+    A document's score is its highest column. So each edit needs one high column, and the untouched
+    part of each line needs none. The loss on every column speeds up learning and places the boxes.
+    `UNCLEAR` columns are ignored.
+    """
+    # Masks over the columns, with a row for each edit and a row for each line.
     edits = marks == np.unique(marks[marks >= 0])[:, None]
     lines = (marks == UNTOUCHED) & (owners == np.unique(owners[marks == UNTOUCHED])[:, None])
     edited, untouched = (torch.from_numpy(each).to(logits.device) for each in (edits, lines))
+    # An edit's weight grows as the square root of its length, so that long edits do not dominate.
     missed = (edited * softplus(-logits)).sum(1) * (12 / edited.sum(1)).sqrt()
     by_column = 1.5 * missed.sum() + (untouched * softplus(logits)).sum()
     by_peak = (
@@ -44,4 +61,13 @@ def _loss(logits: Tensor, marks: np.ndarray, owners: np.ndarray) -> Tensor:
 
 
 def _peaks(logits: Tensor, groups: Tensor) -> Tensor:
+    """A soft maximum of each group's logits, so that the gradient reaches more than one column."""
     return (2 * logits).masked_fill(~groups, -1e4).logsumexp(1) / 2
+
+
+def example_loss(detector: EditDetector, example: DetectorExample, *, practice: bool) -> Tensor:
+    rng = np.random.default_rng(example.seed)
+    pages = example.samples(rng, practice=practice)
+    if example.donor:
+        return sample_loss(detector(pages[0].detector_input, rng), pages[0])
+    return known_forgery_loss([detector(each.detector_input, rng) for each in pages])

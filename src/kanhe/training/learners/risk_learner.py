@@ -1,4 +1,4 @@
-"""The risk model as the federation sees it: first the edit detector learns, then the fusion."""
+"""The federation's learner for the risk model. It trains the edit detector, then the fusion."""
 
 import functools
 from collections.abc import Iterator, Sequence
@@ -22,11 +22,12 @@ from kanhe.training.data.dataset import Example, Examples
 from kanhe.training.data.detector_batches import DetectorExample, DocumentPool
 from kanhe.training.data.fusion_batches import FusionBatches, FusionExample
 from kanhe.training.data.variants import Variants
+from kanhe.training.learners.detector_loss import example_loss
 from kanhe.training.learners.inference import THREADS, logits_of, predict_with
 from kanhe.training.learners.initialisation import InitialModel
 from kanhe.training.learners.torch_learner import Loss, TorchLearner
 
-_WRONG_LABELS = 0.02  # The share that the loss allows for. No one label can then cost more than 4.
+_WRONG_LABELS = 0.02  # The share that the loss allows for. It keeps each example's loss below 4.
 
 
 class RiskLearner(TorchLearner):
@@ -67,7 +68,7 @@ class RiskLearner(TorchLearner):
         return len(self._merchants)
 
     def merchant_gradient(self, weights: Vector, merchant: int, step: int) -> Vector:
-        """Even the pieces of its practice edits are the merchant's own."""
+        """The gradient from one merchant's data alone, including the donors for its edits."""
         own = self._merchants[merchant]
         return self._gradient(
             weights, step, DocumentPool(own), FusionBatches(own, self._settings)
@@ -133,11 +134,11 @@ class RiskLearner(TorchLearner):
         return Gradient(vector, len(detector_batch), sum(each.loss for each in parts) / count)
 
     def _gradient_of(self, item: DetectorExample) -> Gradient:
-        loss = item.loss(self._network.detector, practice=bool(self._settings.practice))
+        loss = example_loss(self._network.detector, item, practice=bool(self._settings.practice))
         return self.gradient_at_hand((loss, 1))
 
     def _variants(self, weights: Vector) -> Variants:
-        """Also loads `weights`."""
+        """Load `weights`, and return the `Variants` for the detector in them."""
         self.load(weights)
         detector = weights[: self.detector_parameters]
         if self._seen is None or not np.array_equal(self._seen[0], detector):

@@ -1,0 +1,13 @@
+"""The benchmarks are too slow to run here, but they must keep up with the source."""
+
+import importlib
+import pkgutil
+
+import pytest
+
+import benchmarks
+
+
+@pytest.mark.parametrize("name", [each.name for each in pkgutil.iter_modules(benchmarks.__path__)])
+def test_a_benchmark_imports(name):
+    assert importlib.import_module(f"benchmarks.{name}").__doc__
