@@ -10,6 +10,7 @@ from kanhe.federation import Aggregation, audit
 from kanhe.federation.job.ledger import ledger_path, load_ledger, save_ledger
 from kanhe.federation.masked.arithmetic import Masks, add_tallies
 from kanhe.protocol.receipts import Tally
+from tests.federation.job.test_audit import tamperings
 from tests.federation.learners import weights_of
 from tests.federation.support import (
     MASKED,
@@ -19,7 +20,6 @@ from tests.federation.support import (
     model_of,
     pooled_weights,
 )
-from tests.federation.test_audit import tamperings
 
 
 def test_equals_pooled_training_with_no_enclave_running(federation, tmp_path):

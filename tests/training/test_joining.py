@@ -8,7 +8,7 @@ import kanhe
 from kanhe.federation import load_job
 from kanhe.model.file import ModelFile
 from tests import commands
-from tests.training.test_evidence import rewritten
+from tests.manifests import rewritten
 
 
 @pytest.fixture(scope="module")

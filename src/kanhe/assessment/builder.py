@@ -37,7 +37,7 @@ class AssessmentBuilder:
         checks, failures = self.extracted.checks, self.extracted.failures
         documents = [self._document(number) for number in range(len(self.extracted.documents))]
         missing = self.policy.missing({each.kind for each in documents}) if documents else ()
-        findings = [self._worded(each) for each in (*checks.findings, *missing)]
+        findings = [self._with_message(each) for each in (*checks.findings, *missing)]
         codes = [
             each.code
             for part in (findings, *(document.findings for document in documents))
@@ -110,7 +110,10 @@ class AssessmentBuilder:
             document.kind,
             round(self.scores.risks[number], 6) if self.scores else None,
             {name: field.value for name, field in document.fields.items() if field.legible},
-            [self._worded(each, each.box and in_file(each.box, transcript)) for each in found],
+            [
+                self._with_message(each, each.box and in_file(each.box, transcript))
+                for each in found
+            ],
         )
 
     def _wrong_kind(self, document: ExtractedDocument) -> Iterator[RawFinding]:
@@ -126,7 +129,7 @@ class AssessmentBuilder:
                 if logit > threshold:
                     yield (rules.PICTURE_EDITED if picture else rules.TEXT_EDITED)(box)
 
-    def _worded(self, finding: RawFinding, box: Box | None = None) -> Finding:
+    def _with_message(self, finding: RawFinding, box: Box | None = None) -> Finding:
         rule = RULES[finding.code]
         severity = "info" if self._is_advice(finding.code) else rule.severity
         return Finding(rule.code, severity, rule.message(finding, self.language), box)

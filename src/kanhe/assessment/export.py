@@ -49,7 +49,7 @@ def export(assessments: Iterable[Assessment], path: Path | str) -> None:
 def write_csv(rows: Iterable[Iterable[Cell]], file: BinaryIO) -> None:
     # Without the byte-order mark, Chinese Excel reads UTF-8 as GBK.
     text = io.TextIOWrapper(file, "utf-8-sig", newline="")
-    csv.writer(text).writerows(map(_inert, row) for row in rows)
+    csv.writer(text).writerows(map(_escape_formula, row) for row in rows)
     text.detach()
 
 
@@ -73,7 +73,7 @@ def write_xlsx(rows: Iterable[Iterable[Cell]], file: BinaryIO) -> None:
     workbook.save(file)
 
 
-def _inert(value: Cell) -> Cell:
+def _escape_formula(value: Cell) -> Cell:
     """Escape text that a spreadsheet would run as a formula."""
     return escaped(value) if isinstance(value, str) else value
 

@@ -15,7 +15,7 @@ from kanhe.documents.kinds import OTHER, all_kinds
 from kanhe.documents.loading import Page
 from kanhe.documents.ocr.detection import detect_within
 from kanhe.documents.ocr.orientation import quarter_turns
-from kanhe.documents.reading.framing import closer_look, find_text
+from kanhe.documents.reading.framing import find_text, region_to_enlarge
 from kanhe.documents.reading.page_text import PageText
 
 _MOST_LINES = 70  # Every known kind has all its fields within this many lines.
@@ -34,7 +34,7 @@ class _Attempt(NamedTuple):
     found: dict[str, Fields]
 
     @property
-    def worth(self) -> tuple[int, int]:
+    def rank(self) -> tuple[int, int]:
         legible = [field.legible for fields in self.found.values() for field in fields.values()]
         needed = sum(
             len(all_kinds()[kind].needs) - len(_missing(kind, fields))
@@ -57,9 +57,11 @@ def read_page(page: Page) -> PageReading:
         # Detect again, so that the result does not depend on how the page was turned.
         strips = find_text(page.pixels)
     best = _attempt(PageText(page.pixels, strips))
-    if not best.complete and (region := closer_look(best.page_text, recognised=bool(best.found))):
+    if not best.complete and (
+        region := region_to_enlarge(best.page_text, recognised=bool(best.found))
+    ):
         closer = _attempt(PageText(page.pixels, detect_within(page.pixels, region)))
-        best = max(best, closer, key=lambda each: each.worth)
+        best = max(best, closer, key=lambda each: each.rank)
     copied = tuple(recapture_findings(best.page_text, best.found)) if best.found else ()
     documents = [
         Document(

@@ -27,7 +27,7 @@ _VOCABULARY = (
 )
 _FIELDS = ("credit_code", "id_number", "name", "representative", "established", "birth_date")
 _COMPANY_NAME = re.compile(r"(有限|责任|分)公司$|(?<!公)[^司公]$")
-_STUTTER = re.compile(r"([^\x00-\x7f]{1,2})\1")
+_REPEATED = re.compile(r"([^\x00-\x7f]{1,2})\1")
 _ENTITY_TYPE = re.compile(
     "(?:其他|有限|责任|股份|分?公司|自然人|法人|投资|[或与的非]|控股|独资|合资|上市|私营|国有|一人|外商|外国|"
     r"中外|内资|台港澳|境内|个体工商户|个人|普通|合伙|企业|商事主体|农民专业合作社|全民|集体|所有制|\W)+"
@@ -57,10 +57,10 @@ def text_features(transcript: Transcript) -> np.ndarray:
         float(np.std(np.log(heights))),
         np.log(max(heights) / usual_height) / 2,
     ]
-    return np.array([*values, *(2 * each for each in _slips(document))], np.float32)
+    return np.array([*values, *(2 * each for each in _wording_errors(document))], np.float32)
 
 
-def _slips(document: Document) -> list[bool]:
+def _wording_errors(document: Document) -> list[bool]:
     """Wording that a registry would hardly print, and that a hasty forger leaves."""
     values = {name: field.value for name, field in document.fields.items()}
     name, entity = values.get("name", ""), values.get("entity_type", "")
@@ -68,7 +68,7 @@ def _slips(document: Document) -> list[bool]:
     dates = {values.get("established"), values.get("valid_from")} - {None}
     return [
         licence and bool(name) and not _COMPANY_NAME.search(name),
-        licence and bool(_STUTTER.search(f"{name} {entity}")),
+        licence and bool(_REPEATED.search(f"{name} {entity}")),
         bool(entity) and not _ENTITY_TYPE.fullmatch(entity),
         licence and len(dates) > 1,
     ]

@@ -9,7 +9,7 @@ from torch.nn import functional
 
 SHALLOW, DEEP = 64, 128
 _MEAN, _DEVIATION = 0.45, 0.225  # Of ImageNet's pixels.
-_PACE = 0.6  # Pretrained kernels learn more slowly than the rest.
+_LEARNING_RATE_SCALE = 0.6  # Pretrained kernels learn more slowly than the rest.
 
 
 class FoldedConvolution(nn.Module):
@@ -42,7 +42,7 @@ class FoldedConvolution(nn.Module):
         )
         scale = scale / np.sqrt(variance + 1e-5)
         kernels = tensors[f"{convolution}.weight"] * scale[:, None, None, None]
-        gain = _PACE * np.abs(kernels).max((1, 2, 3), keepdims=True) + 1e-12
+        gain = _LEARNING_RATE_SCALE * np.abs(kernels).max((1, 2, 3), keepdims=True) + 1e-12
         values = {"weight": kernels / gain, "bias": shift - mean * scale, "gain": gain}
         self.load_state_dict({name: torch.from_numpy(each) for name, each in values.items()})
 

@@ -13,7 +13,7 @@ from kanhe.features.visual.line_strip import COLUMN
 from kanhe.features.visual.page_colour import PAGE_COLOUR_FEATURES
 from kanhe.features.visual.segments import PICTURES, Role
 
-NOTHING_SEEN = -6.0
+EMPTY_LOGIT = -6.0
 """The logit to use where there is no column to score."""
 SCORES = 8
 """How many of the visual features an edit can change."""
@@ -45,12 +45,12 @@ def visual_features(
     The first three are the highest, second highest and median of the segments' peak logits. Then
     come the peak logit in each of `_GROUPS`, and the two values of `_picture_grain`.
     """
-    scores = [NOTHING_SEEN] * (SCORES - 2) + [0, 0]
+    scores = [EMPTY_LOGIT] * (SCORES - 2) + [0, 0]
     if detector_input:
         peaks = np.sort(_peaks(detector_input, logits))
         groups = (logits[detector_input.columns[:, roles].any(1)] for roles in _GROUPS)
         scores = [peaks[-1], peaks[-2:][0], np.median(peaks)]
-        scores += [each.max(initial=NOTHING_SEEN) for each in groups]
+        scores += [each.max(initial=EMPTY_LOGIT) for each in groups]
         scores += _picture_grain(detector_input)
     return np.concatenate([scores, page_colour], dtype=np.float32)
 

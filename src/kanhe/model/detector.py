@@ -18,10 +18,10 @@ from kanhe.model.context_pooling import ContextPooling
 
 _STATE, _COPY_MOVE_STATE, _TEXTURE_STATE, _KEY = 96, 32, 64, 24
 _MEASURES = TEXTURE_FEATURES + GLYPH_CONSISTENCY_FEATURES
-_UNSUSPECTED = -3.0  # Added to every logit, so that training starts from "probably not edited".
+_PRIOR_LOGIT = -3.0  # Added to every logit, so that training starts from "probably not edited".
 # Genuine stamps, captions and watermarks vary more than a party's own documents can show, so the
 # logits of these roles are lowered.
-_MINOR_ROLES, _AWAY_FROM_FIELDS = [Role.SEAL, Role.WORDS, Role.UNREAD], 2.0
+_MINOR_ROLES, _MINOR_ROLE_PENALTY = [Role.SEAL, Role.WORDS, Role.UNREAD], 2.0
 
 
 class Logits(NamedTuple):
@@ -89,7 +89,7 @@ class EditDetector(nn.Module):
 
         states = (state, copy_move, silu(self.appearance_only(torch.cat([shape, style], 1))))
         edited, copied, by_appearance = (
-            head(each)[:, 0] + _UNSUSPECTED for head, each in zip(self.heads, states, strict=True)
+            head(each)[:, 0] + _PRIOR_LOGIT for head, each in zip(self.heads, states, strict=True)
         )
         # A soft maximum: a clear copy is enough, even if its print looks normal.
         return Logits(torch.logaddexp(edited, copied - 1), copied, by_appearance)
@@ -100,7 +100,7 @@ class EditDetector(nn.Module):
             return np.empty(0, np.float32)
         with torch.no_grad():
             logits = self(detector_input).edited.cpu().numpy()
-        logits -= _AWAY_FROM_FIELDS * detector_input.columns[:, _MINOR_ROLES].sum(1)
+        logits -= _MINOR_ROLE_PENALTY * detector_input.columns[:, _MINOR_ROLES].sum(1)
         return np.convolve(np.pad(logits, 1, "edge"), np.full(3, 1 / 3, np.float32), "valid")
 
 

@@ -34,8 +34,8 @@ class RiskNetwork(nn.Module):
         self.head = nn.Linear(FUSED, 1)
 
     def forward(self, inputs: Inputs) -> Tensor:
-        scores, look = inputs.visual[:, :SCORES], inputs.visual[:, SCORES:]
-        visual = self.visual(torch.cat([scores / 4, look], 1))
+        scores, page_colour = inputs.visual[:, :SCORES], inputs.visual[:, SCORES:]
+        visual = self.visual(torch.cat([scores / 4, page_colour], 1))
         fused = self.fusion(visual, self.text(inputs.text), self.structured(inputs.structured))
         # The fusion corrects the detector's own score, so that with little data it does no harm.
         logits: Tensor = self.head(nn.functional.silu(fused))[:, 0] + scores[:, 0]

@@ -88,8 +88,8 @@ def demo(
     with Workers(
         f"{__name__}:_train_alone", count=len(data.parties), seconds=3600, confined=False
     ) as workers:
-        orders = zip(map(str, data.parties), map(str, [*models.values()][1:]), strict=True)
-        futures = [workers.submit(msgspec.json.encode((*order, rounds))) for order in orders]
+        tasks = zip(map(str, data.parties), map(str, [*models.values()][1:]), strict=True)
+        futures = [workers.submit(msgspec.json.encode((*task, rounds))) for task in tasks]
         for done, future in enumerate(futures, 1):
             progress("Training each party alone", done - 1, len(futures))
             future.result()
@@ -110,7 +110,7 @@ def demo(
     return Demo(model, report, models_compared[0].evaluation, alone)
 
 
-def _train_alone(order: bytes) -> bytes:
-    manifest, out, rounds = msgspec.json.decode(order, type=tuple[str, str, int | None])
+def _train_alone(task: bytes) -> bytes:
+    manifest, out, rounds = msgspec.json.decode(task, type=tuple[str, str, int | None])
     train(manifest, out=out, rounds=rounds, backbone=NO_BACKBONE)
     return b""

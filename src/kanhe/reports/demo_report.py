@@ -24,7 +24,7 @@ from kanhe.protocol.job import Job
 from kanhe.reports.charts import Chart, curve, round_ceiling
 from kanhe.reports.html import render_page
 
-_STORIES = {
+_DESCRIPTIONS = {
     "none": "Honest",
     "retyped": "A field retyped",
     "portrait": "Portrait swapped",
@@ -57,7 +57,7 @@ def render(
     """The first of `models_compared` is the federation's. The rest are the parties', in order."""
     test = models_compared[0].scored
     kinds = np.array([each.columns["forgery"] for each in test.submissions])
-    forgeries = [kind for kind in _STORIES if kind != "none" and kind in kinds]
+    forgeries = [kind for kind in _DESCRIPTIONS if kind != "none" and kind in kinds]
     scores = {each.name: each.scored.risks for each in models_compared} | {
         "Checks alone": test.check_scores
     }
@@ -78,7 +78,7 @@ def render(
             name: {kind: auc_on(kind, each) for kind in forgeries} for name, each in scores.items()
         },
         forgeries=forgeries,
-        stories=_STORIES,
+        stories=_DESCRIPTIONS,
         charts=[_loss_chart(card), *_ranking_charts(test.forged, scores)],
         samples=list(_samples(test)),
         card=card,
@@ -115,8 +115,8 @@ def _ranking_charts(forged: np.ndarray, scores: dict[str, np.ndarray]) -> list[C
 
 
 def _samples(test: Scored) -> Iterator[tuple[str, Assessment, list[str]]]:
-    """The first test submission of each type in `_STORIES`, whatever its score."""
-    for kind, story in _STORIES.items():
+    """The first test submission of each type in `_DESCRIPTIONS`, whatever its score."""
+    for kind, story in _DESCRIPTIONS.items():
         for submission, assessment in zip(test.submissions, test.assessments, strict=True):
             if submission.columns["forgery"] == kind:
                 yield story, assessment, _thumbnails(submission)

@@ -102,19 +102,26 @@ def report(
     own, budget = ModelFile.load(alone) if alone else None, budget or Budget()
     check_output(out := Path(out), listings, model, alone, start, for_model=False)
     (examples,) = prepare(listings, progress, private=bool(shared.card.plan.privacy))
-    draws = held_out_examples(examples, manifest, every_one=False)
+    fusion_examples = held_out_examples(examples, manifest, every_one=False)
     check_has_genuine(listings[0], examples)
     own = own or _train_alone(shared, examples, start, backbone, progress)
-    tried = [(predict(each, draws, progress), each) for each in (own, shared)]
+    predicted = [(predict(each, fusion_examples, progress), each) for each in (own, shared)]
     spent = [
         spend(
-            predictions, flagged(predictions, draws, each.card.calibration.edit_threshold), budget
+            predictions,
+            flagged(predictions, fusion_examples, each.card.calibration.edit_threshold),
+            budget,
         )
-        for predictions, each in tried
+        for predictions, each in predicted
     ]
-    both, reviewed = [predictions for predictions, _ in tried], [each.reviewed for each in spent]
+    both, reviewed = (
+        [predictions for predictions, _ in predicted],
+        [each.reviewed for each in spent],
+    )
     comparisons = [
-        _compare(truth, draws, both, reviewed) for truth in _NAMES if truth in both[0].truth
+        _compare(truth, fusion_examples, both, reviewed)
+        for truth in _NAMES
+        if truth in both[0].truth
     ]
     comparisons.sort(key=lambda each: each.forged < FEWEST_FORGED)
     page = render_page(
@@ -157,13 +164,13 @@ def _train_alone(
 
 def _compare(
     truth: Truth,
-    draws: Sequence[FusionExample],
+    fusion_examples: Sequence[FusionExample],
     both: Sequence[Predictions],
     reviewed: Sequence[np.ndarray],
 ) -> Comparison:
     chosen = np.isin(both[0].truth, (truth, Truth.GENUINE))
     forged, scores = both[0].truth[chosen] == truth, [each.logits[chosen] for each in both]
-    merchants = np.array([each.example.merchant for each in draws])[chosen]
+    merchants = np.array([each.example.merchant for each in fusion_examples])[chosen]
     resamples = Resamples(merchants, forged)
     alone, federated = (measures(forged, each, resamples)[:, 0] for each in scores)
     caught = [float(each[chosen][forged].mean()) for each in reviewed]

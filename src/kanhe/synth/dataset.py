@@ -29,7 +29,7 @@ _HEADER = (
 class _Platform(NamedTuple):
     size: float
     styles: tuple[str, ...]
-    met: tuple[Forgery, ...]
+    known_forgeries: tuple[Forgery, ...]
 
 
 _PLATFORMS = (
@@ -93,7 +93,10 @@ def synthesise(
 def _specs(name: str, platform: _Platform, submissions: int, seed: int) -> list[SubmissionSpec]:
     rng, count = random.Random(f"{seed}/{name}"), max(2, round(platform.size * submissions))
     forged = round(_FORGED_SHARE * count)
-    forgeries = [platform.met[i % len(platform.met)] if i < forged else None for i in range(count)]
+    forgeries = [
+        platform.known_forgeries[i % len(platform.known_forgeries)] if i < forged else None
+        for i in range(count)
+    ]
     rng.shuffle(forgeries)
     return [
         SubmissionSpec(f"{seed}/{name}/{index}", rng.choice(platform.styles), forgery)

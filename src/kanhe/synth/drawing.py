@@ -77,7 +77,7 @@ def card_front(person: Person) -> Form:
     form.row(45, 265, "住址", "address", person.address, 80)
     form.write(45, 370, "公民身份号码", 26, _LABEL_INK)
     form.parts["id_number"] = form.write(250, 370, person.id_number, 40)
-    form.place("portrait", portrait(person.looks), 490, 55)
+    form.place("portrait", portrait(person.portrait_seed), 490, 55)
     return form
 
 
@@ -103,8 +103,8 @@ def seal(ink: Colour) -> Image.Image:
     return picture.reduce(2)
 
 
-def portrait(looks: int) -> Image.Image:
-    rng = random.Random(looks)
+def portrait(portrait_seed: int) -> Image.Image:
+    rng = random.Random(portrait_seed)
 
     def colour(low: int, high: int) -> Colour:
         level = rng.randint(low, high)

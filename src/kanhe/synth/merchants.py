@@ -10,7 +10,7 @@ from stdnum.cn import ric, uscc
 
 from kanhe.documents.values.identifiers import PROVINCES
 
-NEW_STOCK_FROM = 2019
+NEW_PAPER_FROM = 2019
 """Specimen licences are on cream paper before this year, and on blue paper from it."""
 
 _TRADES = ("商贸", "电子", "食品", "服饰", "科技", "家具", "建材", "文具")
@@ -25,7 +25,7 @@ class Person:
     id_number: str
     address: str
     card_issued: datetime.date
-    looks: int
+    portrait_seed: int
     """The seed of the cartoon portrait."""
 
 
@@ -44,8 +44,8 @@ def invent_person(rng: random.Random) -> Person:
     names = _faker()
     names.seed_instance(rng.getrandbits(32))
     male, born = rng.random() < 0.5, _day(rng, 1965, 1996)
-    spec = 2 * rng.randrange(500) + male
-    body = f"{rng.choice(list(PROVINCES))}9999{born:%Y%m%d}{spec:03}"
+    serial = 2 * rng.randrange(500) + male
+    body = f"{rng.choice(list(PROVINCES))}9999{born:%Y%m%d}{serial:03}"
     name = names.name_male() if male else names.name_female()
     number = body + ric.calc_check_digit(body + "0")
     issued = _day(rng, 2022, 2024)
@@ -58,7 +58,7 @@ def invent_business(rng: random.Random) -> Business:
     body += "".join(rng.choices("0123456789ABCDEFGHJKLMNPQRTUWXY", k=7))
     brand = "".join(rng.sample(_BRAND_CHARACTERS, 2))
     name = f"示例市{brand}{trade}{'经营部' if sole_trader else '有限公司'}"
-    years = rng.choice([(2012, NEW_STOCK_FROM - 3), (NEW_STOCK_FROM + 2, 2024)])
+    years = rng.choice([(2012, NEW_PAPER_FROM - 3), (NEW_PAPER_FROM + 2, 2024)])
     code, owner = body + uscc.calc_check_digit(body), invent_person(rng)
     return Business(name, sole_trader, code, _day(rng, *years), _address(rng), trade, owner)
 

@@ -8,7 +8,7 @@ import msgspec
 
 from kanhe.synth import drawing, edits
 from kanhe.synth.capture import STYLES, Photo, photograph, save
-from kanhe.synth.merchants import NEW_STOCK_FROM, Business, invent_business, invent_person
+from kanhe.synth.merchants import NEW_PAPER_FROM, Business, invent_business, invent_person
 
 Forgery = Literal["retyped", "portrait", "seal", "borrowed", "wrong_paper", "wrong_ink"]
 """No single modality shows the last two. Each colour of paper and ink, each year and each type of
@@ -45,12 +45,12 @@ def draw(spec: SubmissionSpec) -> Drawn:
     holder = business.owner
     while forgery == "borrowed" and holder.name == business.owner.name:
         holder = invent_person(forger)
-    new_stock = (business.established.year >= NEW_STOCK_FROM) != (forgery == "wrong_paper")
+    new_paper = (business.established.year >= NEW_PAPER_FROM) != (forgery == "wrong_paper")
     blue_seal = business.sole_trader != (forgery == "wrong_ink")
     ink = drawing.BLUE_INK if blue_seal else drawing.RED_INK
     forms = {
         "business_licence": drawing.licence(
-            business, drawing.BLUE if new_stock else drawing.CREAM, ink
+            business, drawing.BLUE if new_paper else drawing.CREAM, ink
         ),
         "id_card_front": drawing.card_front(holder),
     }

@@ -52,10 +52,10 @@ def forgeries(predictions: Predictions) -> np.ndarray:
 
 
 def flagged(
-    predictions: Predictions, draws: Sequence[FusionExample], edit_threshold: float | None
+    predictions: Predictions, fusion_examples: Sequence[FusionExample], edit_threshold: float | None
 ) -> np.ndarray:
     """Which examples have a `high` finding, from the checks or from the edit detector."""
-    by_checks = np.array([each.example.flagged for each in draws], bool)
+    by_checks = np.array([each.example.flagged for each in fusion_examples], bool)
     limit = np.inf if edit_threshold is None else edit_threshold
     return np.asarray(by_checks | (predictions.edit_logits > limit))
 

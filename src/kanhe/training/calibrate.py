@@ -68,13 +68,15 @@ def calibrate(
     (examples,) = prepare(
         listings, progress, private=bool(card.plan.privacy) and not unseen, hold_out_all=unseen
     )
-    draws = held_out_examples(examples, manifest, every_one=True)
-    predictions = predict(shared, draws, progress)
+    fusion_examples = held_out_examples(examples, manifest, every_one=True)
+    predictions = predict(shared, fusion_examples, progress)
     fitted = calibration.fit(calibration.histograms(predictions), base_rate)
     if card.calibration.edit_threshold is None or fitted.genuine < card.calibration.genuine:
         # Keep the shared model's threshold: it was fitted on more documents, or it is off.
         fitted = replace(fitted, edit_threshold=card.calibration.edit_threshold)
-    outcome = spend(predictions, flagged(predictions, draws, fitted.edit_threshold), budget)
+    outcome = spend(
+        predictions, flagged(predictions, fusion_examples, fitted.edit_threshold), budget
+    )
     if outcome.by_findings > review_budget:
         _log.warning(
             "warning: findings alone send %.1f%% to review, which is over the budget",
@@ -98,11 +100,13 @@ def calibrate(
 def held_out_examples(
     examples: Examples, manifest: Path | str, *, every_one: bool
 ) -> list[FusionExample]:
-    draws = FusionBatches(examples.held_out, Settings()).for_validation(every_one=every_one)
-    truths = {each.truth for each in draws}
+    fusion_examples = FusionBatches(examples.held_out, Settings()).for_validation(
+        every_one=every_one
+    )
+    truths = {each.truth for each in fusion_examples}
     if Truth.GENUINE not in truths or len(truths) < 2:
         raise InputError(
             f"{manifest} has no genuine submissions with text among those held out of training; "
             "nothing is held out of fewer than 20"
         )
-    return draws
+    return fusion_examples

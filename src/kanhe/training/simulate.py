@@ -102,10 +102,10 @@ def simulate(
     start, backbone = (
         str(each) if each else None for each in (options.get("start"), options.get("backbone"))
     )
-    orders = [
+    parties_arguments = [
         PartyArguments(str(each), plan, start, backbone, labels_settled) for each in manifests
     ]
-    arguments = [msgspec.json.encode(order).decode() for order in orders]
+    arguments = [msgspec.json.encode(given).decode() for given in parties_arguments]
     model = run_locally(
         plan,
         local_party,
@@ -141,8 +141,8 @@ def job_path(model: Path) -> Path:
 
 
 def local_party(argument: str) -> RiskLearner:
-    order = msgspec.json.decode(argument, type=PartyArguments)
-    listing = LabelledManifest.read(order.manifest, order.labels_settled)
+    given = msgspec.json.decode(argument, type=PartyArguments)
+    listing = LabelledManifest.read(given.manifest, given.labels_settled)
     with FeatureExtractor(workers=1) as extractor:
-        examples = gather_examples(*listing, extractor, private=bool(order.plan.privacy))
-    return learner_for(order.plan, examples, order.start, order.backbone)
+        examples = gather_examples(*listing, extractor, private=bool(given.plan.privacy))
+    return learner_for(given.plan, examples, given.start, given.backbone)

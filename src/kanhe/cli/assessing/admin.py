@@ -22,6 +22,9 @@ app.add_typer(key, name="key", help="Keys for the API.")
 app.add_typer(model, name="model", help="The live model and its shadow.")
 _ACTOR = "operator"
 
+UserName = Annotated[str, typer.Argument(help="The name with which the user logs in.")]
+KeyName = Annotated[str, typer.Argument(help="The name of the API key.")]
+
 
 @app.callback()
 def _where(
@@ -65,7 +68,11 @@ def _password() -> str:
 
 @user.command("add")
 def add_user(
-    context: typer.Context, name: str, role: Literal["reviewer", "admin"] = "reviewer"
+    context: typer.Context,
+    name: UserName,
+    role: Annotated[
+        Literal["reviewer", "admin"], typer.Option(help="What the user may do in the console.")
+    ] = "reviewer",
 ) -> None:
     """Make an account. The password is asked for, or read from standard input."""
     store = _store(context, create=True)
@@ -75,7 +82,7 @@ def add_user(
 
 
 @user.command("password")
-def set_password(context: typer.Context, name: str) -> None:
+def set_password(context: typer.Context, name: UserName) -> None:
     """Set a new password, and end the account's sessions."""
     store = _store(context)
     from kanhe.service.auth import accounts
@@ -84,7 +91,7 @@ def set_password(context: typer.Context, name: str) -> None:
 
 
 @user.command("remove")
-def remove_user(context: typer.Context, name: str) -> None:
+def remove_user(context: typer.Context, name: UserName) -> None:
     """Remove an account. Its verdicts and its audit trail stay."""
     store = _store(context)
     from kanhe.service.auth import accounts
@@ -105,7 +112,7 @@ def list_users(context: typer.Context) -> None:
 @key.command("create")
 def create_key(
     context: typer.Context,
-    name: str,
+    name: KeyName,
     scope: Annotated[
         list[str] | None,
         typer.Option(
@@ -121,7 +128,7 @@ def create_key(
 
 
 @key.command("revoke")
-def revoke_key(context: typer.Context, name: str) -> None:
+def revoke_key(context: typer.Context, name: KeyName) -> None:
     """End a key at once."""
     store = _store(context)
     from kanhe.service.auth import api_keys
@@ -140,7 +147,10 @@ def list_keys(context: typer.Context) -> None:
 
 
 @model.command("shadow")
-def shadow(context: typer.Context, file: Annotated[Path | None, typer.Argument()] = None) -> None:
+def shadow(
+    context: typer.Context,
+    file: Annotated[Path | None, typer.Argument(help="A model file.")] = None,
+) -> None:
     """Run a model beside the live one. With no file, stop doing so."""
     store = _store(context)
     from kanhe.service import model_registry
@@ -182,7 +192,10 @@ def show_models(context: typer.Context) -> None:
 
 
 @app.command()
-def export(context: typer.Context, folder: Path) -> None:
+def export(
+    context: typer.Context,
+    folder: Annotated[Path, typer.Argument(help="Where to write the files and their manifest.")],
+) -> None:
     """Write the verdicts as a manifest to train on, with their files, unencrypted."""
     store = _store(context)
     from kanhe.service.review.export import export_to_folder
@@ -193,7 +206,10 @@ def export(context: typer.Context, folder: Path) -> None:
 
 
 @app.command()
-def erase(context: typer.Context, merchant: str) -> None:
+def erase(
+    context: typer.Context,
+    merchant: Annotated[str, typer.Argument(help="The merchant, as it was submitted.")],
+) -> None:
     """Remove all that is stored of a merchant."""
     store = _store(context)
     from kanhe.service.storage.erasure import erase_merchant

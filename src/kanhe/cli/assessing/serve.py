@@ -17,7 +17,7 @@ def command(
     policy: options.PolicyFile = None,
     trust_synthetic: options.TrustSynthetic = False,
     host: Annotated[str, typer.Option(help="Beyond this machine, it needs TLS.")] = "127.0.0.1",
-    port: Annotated[int, typer.Option(min=0, max=65535)] = 8000,
+    port: Annotated[int, typer.Option(min=0, max=65535, help="The port to listen on.")] = 8000,
     tls_cert: Annotated[Path | None, typer.Option(help="A certificate chain, as PEM.")] = None,
     tls_key: Annotated[Path | None, typer.Option(help="Its private key.")] = None,
     proxy: Annotated[

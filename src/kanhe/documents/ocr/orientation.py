@@ -37,5 +37,5 @@ def quarter_turns(pixels: Pixels, strips: list[Strip]) -> int:
 def _legibility(glyphs: list[Glyph]) -> float:
     """Roughly the number of confidently read characters. The fourth power discounts guesses."""
     # A passport's filler "<" reads well upside down too, as ">".
-    worth = {" ": 0, ">": -1}
-    return sum(worth.get(glyph.character, 1) * glyph.confidence**4 for glyph in glyphs)
+    weights = {" ": 0, ">": -1}
+    return sum(weights.get(glyph.character, 1) * glyph.confidence**4 for glyph in glyphs)

@@ -26,7 +26,9 @@ PLAUSIBLE = 0.05  # An alternative this likely may replace the best character.
 POSSIBLE = 0.02
 AGREED = 0.7
 _SURE = 0.8
-_SMALLEST_ACCUSED = 9.0  # A code in a strip of fewer pixels' height is never reported as wrong.
+_LEAST_HEIGHT_TO_REPORT = (
+    9.0  # A code in a strip of fewer pixels' height is never reported as wrong.
+)
 _CLEAR_PRINT = 20.0
 _TINY_PRINT = 14.0
 _ALIKE_WHEN_SMALL = ("S5", "Z2", "VU", "B8", "D0", "Q0", "G6", "J3", "J1", "L1", "T7", "A4", "C0")
@@ -125,28 +127,28 @@ def valid_variants(
 
 
 def _read_at(pixels: Pixels, strip: Strip, scheme: Scheme) -> Field | None:
-    """Read views of the strip until their average is a sure, valid code, or else `_settle` it."""
+    """Read views of the strip until their average is a sure, valid code. Else guess."""
     by_length: dict[int, list[Sequence[Spelling]]] = defaultdict(list)
-    box, looks = strip.box, 0
-    for looks, (crop, stretch) in enumerate(views(pixels, strip), 1):
+    box, views_read = strip.box, 0
+    for views_read, (crop, stretch) in enumerate(views(pixels, strip), 1):
         run = _longest_run(spell(crop, scheme.alphabet, stretch))
         if len(run) in scheme.lengths:
             by_length[len(run)].append(run)
-            box = _box_of(strip, run) if looks == 1 else box
+            box = _box_of(strip, run) if views_read == 1 else box
             columns = averaged(by_length[len(run)])
             if scheme.is_sound(code := likeliest(columns)) and _weakest(columns) >= _SURE:
                 return Field(code, box, (1.0,) * len(code))
-        elif looks == 2 and not by_length and len(run) < min(scheme.lengths) - 5:
+        elif views_read == 2 and not by_length and len(run) < min(scheme.lengths) - 5:
             return None
     if not by_length:
         return None
     readings = max(by_length.values(), key=len)
-    steady = len(readings) >= looks - 2 and strip.height >= _SMALLEST_ACCUSED
-    code, confidence = _settle(averaged(readings), scheme, steady, strip.height)
+    steady = len(readings) >= views_read - 2 and strip.height >= _LEAST_HEIGHT_TO_REPORT
+    code, confidence = _best_guess(averaged(readings), scheme, steady, strip.height)
     return Field(code, box, (confidence,) * len(code)) if confidence else None
 
 
-def _settle(
+def _best_guess(
     columns: Sequence[Odds], scheme: Scheme, steady: bool, height: float
 ) -> tuple[str, float]:
     """Decide on a doubtful reading. Returns the code, and a confidence that is 0 if unreadable.
@@ -166,12 +168,14 @@ def _settle(
         if likelihood(sound[0]) >= max(scheme.least_likelihood, 10 * rival):
             return sound[0], CERTAIN if sound[0] == code else LEGIBLE
     # In small print the recogniser can be sure of the wrong one of a pair.
-    excused = any(map(scheme.is_sound, _reshaped(code, height)))
-    excused = (
-        excused or scheme.is_valid(code) or bool(valid_variants(columns, scheme.is_sound, POSSIBLE))
+    may_be_misread = any(map(scheme.is_sound, _reshaped(code, height)))
+    may_be_misread = (
+        may_be_misread
+        or scheme.is_valid(code)
+        or bool(valid_variants(columns, scheme.is_sound, POSSIBLE))
     )
     clear = steady and _weakest(columns) >= AGREED and scheme.shape.fullmatch(code)
-    return code, 1.0 if clear and not excused else 0.0
+    return code, 1.0 if clear and not may_be_misread else 0.0
 
 
 def _weakest(columns: Sequence[Odds]) -> float:
@@ -182,8 +186,8 @@ def _reshaped(code: str, height: float) -> Iterable[str]:
     """The code with one character replaced by each look-alike, for print of this height."""
     pairs = _ALIKE_WHEN_SMALL * (height < _CLEAR_PRINT) + _ALIKE_WHEN_TINY * (height < _TINY_PRINT)
     for index, character in enumerate(code):
-        twins = (pair.replace(character, "") for pair in pairs if character in pair)
-        yield from (code[:index] + twin + code[index + 1 :] for twin in twins)
+        lookalikes = (pair.replace(character, "") for pair in pairs if character in pair)
+        yield from (code[:index] + lookalike + code[index + 1 :] for lookalike in lookalikes)
 
 
 def _longest_run(spelled: Sequence[Spelling]) -> list[Spelling]:

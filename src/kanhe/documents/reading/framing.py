@@ -16,8 +16,8 @@ def find_text(pixels: Pixels) -> list[Strip]:
     if len(strips) < 4:
         wide, tall = round(0.6 * width), round(0.6 * height)
         corners = [(x, y) for x in (0, width - wide) for y in (0, height - tall)]
-        looks = (detect(pixels, (x, y, x + wide, y + tall)) for x, y in corners)
-        strips = max(strips, *looks, key=len)
+        by_corner = (detect(pixels, (x, y, x + wide, y + tall)) for x, y in corners)
+        strips = max(strips, *by_corner, key=len)
     seen: Box = (0, 0, width, height)
     for _ in range(3):  # At first only large print is found, so zooming may take several steps.
         if not strips:
@@ -31,7 +31,7 @@ def find_text(pixels: Pixels) -> list[Strip]:
     return strips
 
 
-def closer_look(page_text: PageText, *, recognised: bool) -> Strip | None:
+def region_to_enlarge(page_text: PageText, *, recognised: bool) -> Strip | None:
     """The region around the text, if detecting again there may separate more lines."""
     chinese = [line for line in page_text.skimmed if len(line.text) > 2 and not line.text.isascii()]
     if len(chinese) < 2:

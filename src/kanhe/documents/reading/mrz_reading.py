@@ -20,7 +20,7 @@ _DATA_LINE = re.compile(r"[0-9OI<]{5}[MFX<][0-9OI]{4}")
 _TO_LETTER = dict(zip("0125867", "OIZSBGT", strict=True))
 _TO_DIGIT = {letter: digit for digit, letter in _TO_LETTER.items()} | dict.fromkeys("DQ", "0")
 _CANDIDATES, _CLEAR = 12, 0.9
-_SMALLEST_ACCUSED = 12
+_LEAST_HEIGHT_TO_REPORT = 12
 
 
 class Zone(NamedTuple):
@@ -85,10 +85,10 @@ def _neighbours(page_text: PageText, strip: Strip, direction: int) -> Iterator[S
 
 def _read_line(pixels: Pixels, strip: Strip, widths: Sequence[int]) -> list[Odds] | None:
     readings: list[list[Spelling]] = []
-    for looks, (crop, stretch) in enumerate(views(pixels, strip), 1):
+    for views_read, (crop, stretch) in enumerate(views(pixels, strip), 1):
         if fitted := _fitted(spell(crop, _ALPHABET, 0.85 * stretch), widths):
             readings.append(fitted)
-        elif looks == 2 and not readings:
+        elif views_read == 2 and not readings:
             return None
         if len(readings) == 2 and len(readings[0]) == len(readings[1]):
             columns = code_reading.averaged(readings)
@@ -116,11 +116,11 @@ def _fitted(spelled: list[Spelling], widths: Sequence[int]) -> list[Spelling] | 
 
 def _within(odds: Odds, allowed: str) -> Odds:
     """Keep the symbols allowed at a position. A look-alike counts for the allowed symbol."""
-    twins = {"A": _TO_LETTER, "9": _TO_DIGIT}.get(allowed, {})
+    lookalikes = {"A": _TO_LETTER, "9": _TO_DIGIT}.get(allowed, {})
     symbols = {"A": mrz.LETTERS, "9": mrz.DIGITS, "s": "MFX"}.get(allowed, mrz.LETTERS + mrz.DIGITS)
     kept = {"<": odds.get("<", 0.0)}
     for symbol, share in odds.items():
-        if (meant := twins.get(symbol, symbol)) in symbols:
+        if (meant := lookalikes.get(symbol, symbol)) in symbols:
             kept[meant] = kept.get(meant, 0.0) + share
     return kept
 
@@ -144,7 +144,7 @@ def _settled(layout: mrz.Layout, columns: list[Odds], height: float) -> tuple[st
                 text[place] = symbol
                 confidences[place] = 1.0 if confidences[place] > 0.3 else confidences[place]
             settled.update(places)
-        elif valid or height < _SMALLEST_ACCUSED:
+        elif valid or height < _LEAST_HEIGHT_TO_REPORT:
             for place in set(places) - settled:
                 confidences[place] = min(confidences[place], 0.5)
     return "".join(text), confidences
@@ -152,10 +152,10 @@ def _settled(layout: mrz.Layout, columns: list[Odds], height: float) -> tuple[st
 
 def _ambiguous(odds: Odds) -> Odds:
     """Add probability for O against 0, and I against 1, where the recogniser is overconfident."""
-    extra = {twin: odds[symbol] * 0.3 for symbol, twin in ("O0", "I1") if symbol in odds}
+    extra = {lookalike: odds[symbol] * 0.3 for symbol, lookalike in ("O0", "I1") if symbol in odds}
     extra |= {
-        twin: odds[symbol] * 0.3
-        for symbol, twin in ("0O", "1I")
-        if odds.get(twin, 0) > 0.005 and symbol in odds
+        lookalike: odds[symbol] * 0.3
+        for symbol, lookalike in ("0O", "1I")
+        if odds.get(lookalike, 0) > 0.005 and symbol in odds
     }
     return odds | {symbol: max(share, odds.get(symbol, 0)) for symbol, share in extra.items()}

@@ -84,8 +84,8 @@ def _careful(span: Span) -> list[Glyph]:
     clear = _CLEAR if span.line.height >= _CLEAR_HEIGHT else 0.995
     # Skimming squeezes the line, and may merge a doubled digit. In a whole date, none is lost.
     readings = [] if re.search("[0-9A-Za-z]", _WHOLE_DATE.sub("", span.text)) else [span.glyphs]
-    looks = islice(views(span.line.pixels, span.strip), _VIEWS + 1 - len(readings))
-    for crop, stretch in looks:
+    extra_views = islice(views(span.line.pixels, span.strip), _VIEWS + 1 - len(readings))
+    for crop, stretch in extra_views:
         if len(readings) == 1 and all(
             g.confidence >= clear or g.character in "()*" for g in readings[0]
         ):

@@ -46,7 +46,7 @@ def recaptured(page: Crop, other: Crop, rng: Generator) -> Crop:
         shadows = cv2.resize(shade.repeat(3, 2).astype(np.uint8), pixels.shape[1::-1])
         pixels = cv2.multiply(pixels, shadows, scale=1 / 255)
     if rng.random() < 0.8:
-        pixels = _graded(pixels, rng)
+        pixels = _colour_adjusted(pixels, rng)
     if rng.random() < 0.4:
         pixels = _noisy(pixels, rng)
     if rng.random() < 0.15:
@@ -96,7 +96,7 @@ def decoded(jpeg: bytes) -> Pixels:
     return cast(Pixels, cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_COLOR_RGB))
 
 
-def _graded(pixels: Pixels, rng: Generator) -> np.ndarray:
+def _colour_adjusted(pixels: Pixels, rng: Generator) -> np.ndarray:
     """With a random white point, black point and gamma, and sometimes without colour."""
     if rng.random() < 0.07:
         pixels = cast(Pixels, cv2.cvtColor(grey(pixels), cv2.COLOR_GRAY2RGB))
@@ -153,7 +153,7 @@ def _watermark(page: Crop, rng: Generator) -> None:
         strip = Strip(x, y, height * cover.shape[1] / len(cover), height, angle)
         retoucher = Retoucher(page.pixels, strip, rng)
         if retoucher.canvas.size:
-            retoucher.blend(colour.astype(np.float32), opacity * retoucher.laid(cover, strip))
+            retoucher.blend(colour.astype(np.float32), opacity * retoucher.warped(cover, strip))
             retoucher.finish()
 
 

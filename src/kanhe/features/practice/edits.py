@@ -95,7 +95,7 @@ class PracticeEditor:
         """Edit the segment at `index`. Nothing happens if the chosen part is unsuitable."""
         segment, rng = self._page.segments[index], self._rng
         if segment.role in PICTURES:
-            if not self._crowds(segment.strip):
+            if not self._overlaps_an_edit(segment.strip):
                 place = tampering.swap_picture(self._page, segment, self._donor.page, rng)
                 self.edits.append(Edit("picture", index, place))
             return
@@ -124,19 +124,19 @@ class PracticeEditor:
 
     def _replace(self, way: str, index: int, old: _Run) -> Edit | None:
         pixels, rng, target = self._page.pixels, self._rng, old.strip
-        if self._crowds(target) or (style := PrintStyle(pixels, target)).blank:
+        if self._overlaps_an_edit(target) or (style := PrintStyle(pixels, target)).blank:
             return None
         retoucher, source = Retoucher(pixels, target, rng), None
         if way == "copy":
-            twin = self._own.like(old, rng)
+            donor_glyph = self._own.like(old, rng)
             if (
-                not twin
-                or self._crowds(twin.strip)
-                or not 0.7 < twin.strip.width / target.width < 1.4
+                not donor_glyph
+                or self._overlaps_an_edit(donor_glyph.strip)
+                or not 0.7 < donor_glyph.strip.width / target.width < 1.4
             ):
                 return None
-            tampering.copy(retoucher, style, PrintStyle(pixels, source := twin.strip), rng)
-            new = twin.text
+            tampering.copy(retoucher, style, PrintStyle(pixels, source := donor_glyph.strip), rng)
+            new = donor_glyph.text
         elif way == "splice" and (piece := self._piece(old)):
             tampering.splice(retoucher, style, piece[0], rng)
             new = piece[1]
@@ -175,7 +175,7 @@ class PracticeEditor:
         text = "".join(map(another, old.text))
         return typed(text, rng), text
 
-    def _crowds(self, strip: Strip) -> bool:
+    def _overlaps_an_edit(self, strip: Strip) -> bool:
         """Whether `strip` is too close to an earlier edit, or to the source of one."""
         return any(
             abs(along) < (strip.width + other.width) / 2 + strip.height

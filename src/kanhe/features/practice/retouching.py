@@ -24,11 +24,11 @@ class Retoucher:
     def finish(self) -> None:
         self._target[:] = np.clip(self.canvas + 0.5, 0, 255)
 
-    def slip(self, most: float) -> float:
+    def jitter(self, most: float) -> float:
         """A forger's random error. Its deviation is about `most` for the sloppiest forger."""
         return float(self._rng.normal(0, most * (0.15 + self.sloppiness)))
 
-    def laid(
+    def warped(
         self, picture: np.ndarray, strip: Strip, border: int = cv2.BORDER_CONSTANT
     ) -> np.ndarray:
         """`picture`, stretched over `strip`, in the coordinates of the canvas."""
@@ -46,7 +46,7 @@ class Retoucher:
         """1 inside `strip`, with an edge that is hard or feathered."""
         if self._rng.random() < 0.5 and abs(strip.angle) * strip.width < 0.2 * strip.height:
             strip = strip._replace(angle=0)
-        mask = self.laid(np.ones((2, 2), np.float32), strip)
+        mask = self.warped(np.ones((2, 2), np.float32), strip)
         feather = self._rng.choice([0, 0.02, 0.06]) * strip.height
         return softened(mask, feather)
 
@@ -82,7 +82,7 @@ class Retoucher:
             ["fill", "heal", "retouch", "clone", "wipe"], p=[0.25, 0.2, 0.3, 0.15, 0.1]
         )
         if way == "fill":
-            paper = np.broadcast_to(style.paper + self.slip(5), self.canvas.shape)
+            paper = np.broadcast_to(style.paper + self.jitter(5), self.canvas.shape)
         elif way == "clone":
             paper = self._cloned(strip, style, mask)
         elif way == "wipe":

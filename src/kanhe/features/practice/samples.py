@@ -16,7 +16,7 @@ from kanhe.features.visual.segments import Role
 UNTOUCHED, UNCLEAR = -1, -2
 
 # How likely each role is to be edited, as relative weights. The model learns them as its prior.
-_APPEAL = dict(zip(Role, (8, 1, 4, 4, 7, 0.5, 0.35), strict=True))
+_ROLE_WEIGHTS = dict(zip(Role, (8, 1, 4, 4, 7, 0.5, 0.35), strict=True))
 
 
 class Change(NamedTuple):
@@ -39,12 +39,12 @@ def make_sample(
 ) -> PracticeSample:
     """`page` must have a segment. With `vary`, it is first made to look like another picture."""
     # A long page does not fit in `columns`, so take a weighted random sample of its segments.
-    appeal = np.array([_APPEAL[each.role] for each in page.segments])
-    order = np.argsort(rng.exponential(size=len(appeal)) / np.sqrt(appeal))
+    role_weights = np.array([_ROLE_WEIGHTS[each.role] for each in page.segments])
+    order = np.argsort(rng.exponential(size=len(role_weights)) / np.sqrt(role_weights))
     shuffled = [page.segments[index] for index in order]
     page = Crop.of(page.pixels, [shuffled[index] for index in LineStrip(shuffled, columns).kept])
     page = recaptured(page, donor, rng) if vary else page._replace(pixels=page.pixels.copy())
-    odds = np.array([_APPEAL[each.role] for each in page.segments])
+    odds = np.array([_ROLE_WEIGHTS[each.role] for each in page.segments])
     forger = PracticeEditor(page, donor, rng)
     for index in rng.choice(len(odds), 3 * edits, p=odds / odds.sum()).tolist():
         if len(forger.edits) < edits:

@@ -21,15 +21,15 @@ def retype(retoucher: Retoucher, style: PrintStyle, cover: np.ndarray, rng: Gene
     frame = _fitted(retoucher, place, cover.shape[1] / (bottom - top), rng)
     if rng.random() < retoucher.sloppiness and abs(frame.angle) * frame.width < 0.3 * frame.height:
         frame = frame._replace(angle=0)
-    layer = np.clip(retoucher.laid(_with_margin(cover, top, bottom), frame.grown(0, 0.25)), 0, 1)
+    layer = np.clip(retoucher.warped(_with_margin(cover, top, bottom), frame.grown(0, 0.25)), 0, 1)
     matched = rng.random() > 0.8 * retoucher.sloppiness
     if matched:
-        wanted = sharpness(style.cover) * math.exp(retoucher.slip(0.3) + rng.uniform(0, 0.3))
+        wanted = sharpness(style.cover) * math.exp(retoucher.jitter(0.3) + rng.uniform(0, 0.3))
         layer = _as_soft_as(layer, wanted, place.height)
     if matched or rng.random() < 0.5:  # As dark as the print, however thin the strokes.
         peak = np.partition(layer, -(dark := 1 + style.cover.size // 100), None)[-dark]
         layer = layer / max(0.35, float(peak))
-    ink = style.ink + retoucher.slip(0.1) * style.contrast
+    ink = style.ink + retoucher.jitter(0.1) * style.contrast
     if rng.random() < 0.4 * retoucher.sloppiness:
         ink = np.full(3, ink.mean() * rng.random())
     rough = retoucher.grain(style.grain * rng.uniform(0, 1.5) * matched)
@@ -39,11 +39,11 @@ def retype(retoucher: Retoucher, style: PrintStyle, cover: np.ndarray, rng: Gene
 def copy(retoucher: Retoucher, style: PrintStyle, source: PrintStyle, rng: Generator) -> None:
     """Cover the print with `source`, from the same page, moved by whole pixels."""
     place, origin = style.tight(), source.tight()
-    down = origin.y - place.y + retoucher.slip(0.03) * place.height
+    down = origin.y - place.y + retoucher.jitter(0.03) * place.height
     if abs(down) < 0.1 * place.height and rng.random() < 0.5:
         down = 0  # Dragged with the shift key held.
     layer = retoucher.shifted(
-        round(origin.x - place.x + retoucher.slip(0.03) * place.height), round(down)
+        round(origin.x - place.x + retoucher.jitter(0.03) * place.height), round(down)
     )
     if rng.random() < 0.12:
         layer = softened(layer, rng.uniform(0.3, 0.6))
@@ -64,10 +64,10 @@ def splice(retoucher: Retoucher, style: PrintStyle, piece: PrintStyle, rng: Gene
     elif way < 0.7:
         marks *= style.contrast / piece.contrast
     picture = np.clip(
-        style.paper + retoucher.slip(4) + marks * math.exp(retoucher.slip(0.12)), 0, 255
+        style.paper + retoucher.jitter(4) + marks * math.exp(retoucher.jitter(0.12)), 0, 255
     )
     frame = _fitted(retoucher, place, picture.shape[1] / (bottom - top), rng)
-    layer = retoucher.laid(
+    layer = retoucher.warped(
         _with_margin(picture, top, bottom), frame.grown(0, 0.25), cv2.BORDER_REPLICATE
     )
     if rng.random() < 0.3:
@@ -85,13 +85,13 @@ def swap_picture(page: Crop, segment: Segment, donor: Crop, rng: Generator) -> S
         Retoucher(page.pixels, place, rng),
         np.percentile(picture[::4, ::4], 80, (0, 1)),
     )
-    ours = np.percentile(cut(page.pixels, place)[::4, ::4], 80, (0, 1)) + retoucher.slip(8)
+    ours = np.percentile(cut(page.pixels, place)[::4, ::4], 80, (0, 1)) + retoucher.jitter(8)
     picture = np.asarray(picture * (ours + 1) / (paper + 1), np.float32)
     if rng.random() < 0.5:  # From a clean original, with no grain of its own.
         picture = cv2.bilateralFilter(picture, 5, 25, 3)
         picture += (picture - softened(picture, 1.2)) * rng.uniform(0, 1.5)
     retoucher.blend(
-        retoucher.laid(picture, place, cv2.BORDER_REPLICATE), retoucher.selection(place)
+        retoucher.warped(picture, place, cv2.BORDER_REPLICATE), retoucher.selection(place)
     )
     retoucher.finish()
     return place
@@ -113,10 +113,10 @@ def _paste(
 
 def _fitted(retoucher: Retoucher, place: Strip, aspect: float, rng: Generator) -> Strip:
     """Where new print goes. It may be squeezed, but a forger will not stretch it far."""
-    height = place.height * math.exp(retoucher.slip(0.07))
+    height = place.height * math.exp(retoucher.jitter(0.07))
     width = min(place.width * rng.uniform(0.97, 1.0), aspect * height * rng.uniform(1.05, 1.3))
     along = (width - place.width) / 2 * (place.width > 3 * place.height)
-    return Strip(*place.at(along, retoucher.slip(0.05) * height), width, height, place.angle)
+    return Strip(*place.at(along, retoucher.jitter(0.05) * height), width, height, place.angle)
 
 
 def _with_margin(picture: np.ndarray, top: int, bottom: int) -> np.ndarray:

@@ -43,8 +43,10 @@ def glyph_similarities(ink: np.ndarray, line_strip: LineStrip) -> GlyphSimilarit
     if not len(anchors):
         return GlyphSimilarities(columns, places, np.empty((len(SHIFTS), 0, 0)), np.empty((0, 0)))
     soft = cv2.GaussianBlur(ink, (3, 3), 0.8)
-    looks = [_unit(sampled(soft, anchors[:, None] + WINDOW[::2].ravel() + each)) for each in SHIFTS]
-    by_shift = np.stack([looks[0] @ each.T for each in looks])
+    patches = [
+        _unit(sampled(soft, anchors[:, None] + WINDOW[::2].ravel() + each)) for each in SHIFTS
+    ]
+    by_shift = np.stack([patches[0] @ each.T for each in patches])
     # Segments can overlap, and a character must not match itself in another segment.
     spots = places.astype(np.complex64)
     apart = np.abs(spots[:, None] - spots) > 7 * np.abs(steps)

@@ -79,8 +79,8 @@ def texture_features(
     starts = np.flatnonzero(np.diff(owners, prepend=-1))
     by_line = np.add.reduceat(measures * weights, starts) / np.add.reduceat(weights, starts)
     odd = [weights * np.arcsinh((measures - each) / spread) for each in (usual, by_line[owners])]
-    ghostly = measures[:, 6] - usual[6], np.full(len(owners), np.log(spread[6]) + 2)
-    return np.column_stack([trust, *odd, *ghostly])
+    ghost_scores = measures[:, 6] - usual[6], np.full(len(owners), np.log(spread[6]) + 2)
+    return np.column_stack([trust, *odd, *ghost_scores])
 
 
 def _summed(values: np.ndarray) -> np.ndarray:

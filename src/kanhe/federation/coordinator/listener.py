@@ -56,7 +56,7 @@ class RosterListener:
         while not self._closing.is_set():
             for key, _ in self._selector.select(0.1):
                 if isinstance(key.fileobj, ssl.SSLSocket):
-                    self._shake(key.fileobj)
+                    self._handshake(key.fileobj)
                 else:
                     self._accept()
             for connection, deadline in list(self._deadlines.items()):
@@ -76,7 +76,7 @@ class RosterListener:
         self._deadlines[connection] = time.monotonic() + _HANDSHAKE_SECONDS
         self._selector.register(connection, selectors.EVENT_READ)
 
-    def _shake(self, connection: ssl.SSLSocket) -> None:
+    def _handshake(self, connection: ssl.SSLSocket) -> None:
         try:
             connection.do_handshake()
             name = self._tls.peer_name(connection)

@@ -103,7 +103,7 @@ class _Coordinator:
         finally:
             with round_state.lock:  # After Ctrl-C the parties see a crash, and wait for a restart.
                 for connection in self._connections.values():
-                    _cut(connection)
+                    _shut_down(connection)
                 round_state.clear_round()
             round_state.spool.close()
             self._combiner.close()
@@ -113,13 +113,13 @@ class _Coordinator:
         """A party has one connection. A new one replaces one that the network has lost."""
         with self._round_state.lock:
             if earlier := self._connections.get(name):
-                _cut(earlier)
+                _shut_down(earlier)
             self._connections[name] = connection
             self._count_connections()
         RECONNECTS.labels(name).inc()
-        threading.Thread(target=self._attend, args=(name, connection), daemon=True).start()
+        threading.Thread(target=self._serve_party, args=(name, connection), daemon=True).start()
 
-    def _attend(self, name: str, connection: ssl.SSLSocket) -> None:
+    def _serve_party(self, name: str, connection: ssl.SSLSocket) -> None:
         try:
             channel = Channel(connection, frame_limit(self._round_state.job))
             PartySession(name, channel, self._round_state, self._combiner).run()
@@ -170,7 +170,7 @@ class _Coordinator:
             self._round_state.lock.wait_for(lambda: not self._connections, seconds)
 
 
-def _cut(connection: ssl.SSLSocket) -> None:
+def _shut_down(connection: ssl.SSLSocket) -> None:
     """Wake the thread that is using `connection`, without touching its TLS state."""
     with contextlib.suppress(OSError):
         socket.socket.shutdown(connection, socket.SHUT_RDWR)

@@ -110,17 +110,17 @@ class _Party:
         replica, patience = self._replica, self._job.timing.give_up_after
         self._monitor.started(replica.checkpointed, resumed=not self._journal.is_new)
         if not replica.ledger.endorsements:
-            self._persist(self._train_and_endorse, patience)
+            self._retry(self._train_and_endorse, patience)
         outcome = replica.outcome()
         model = self._learner.export(outcome)
         replica.ledger.check_endorsed(self._job, hashlib.sha256(model).digest())
         write_model(out, model, {ledger_path(out): pretty_json(replica.ledger)})
         with contextlib.suppress(JobHalted):  # The coordinator may rightly have left already.
-            self._persist(self._say_goodbye, _GOODBYE_SECONDS, _GOODBYE_SECONDS)
+            self._retry(self._say_goodbye, _GOODBYE_SECONDS, _GOODBYE_SECONDS)
         self._monitor.finished(f"finished: {outcome.stop_reason}")
         return outcome
 
-    def _persist(
+    def _retry(
         self,
         work: Callable[[CoordinatorChannel], None],
         patience: float,
@@ -197,8 +197,8 @@ class _Party:
                 protection.establish(coordinator)
             local_update = self._local_update = self._local_update or self._prepare()
             coordinator.send(*protection.seal(local_update))
-            answers, opened = (protection.question, messages.Release, messages.KeysChanged), None
-            while isinstance(answer := coordinator.receive(*answers), protection.question):
+            answers, opened = (protection.request, messages.Release, messages.KeysChanged), None
+            while isinstance(answer := coordinator.receive(*answers), protection.request):
                 opened = protection.answer(answer, local_update, coordinator)
             self._established = isinstance(answer, messages.Release)
             if isinstance(answer, messages.Release):

@@ -20,7 +20,7 @@ _log = logging.getLogger(__name__)
 
 
 class EnclaveClient:
-    question: type[messages.Message] = messages.Proposal
+    request: type[messages.Message] = messages.Proposal
 
     def __init__(self, job: Job, keys: PrivateKeys, journal: Journal) -> None:
         self._job, self._keys, self._journal = job, keys, journal
@@ -41,12 +41,12 @@ class EnclaveClient:
         return local_update.seal(self._job, self._keys, self._enclave)
 
     def answer(
-        self, question: messages.Message, local_update: LocalUpdate, coordinator: CoordinatorChannel
+        self, request: messages.Message, local_update: LocalUpdate, coordinator: CoordinatorChannel
     ) -> None:
-        assert isinstance(question, messages.Proposal)
-        self._journal.vote(question.members)
+        assert isinstance(request, messages.Proposal)
+        self._journal.vote(request.members)
         statement = receipts.vote_statement(
-            self._job, local_update.round, local_update.parent, question.members
+            self._job, local_update.round, local_update.parent, request.members
         )
         coordinator.send(messages.Vote(self._keys.sign(statement)))
 

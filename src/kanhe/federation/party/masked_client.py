@@ -17,7 +17,7 @@ from kanhe.protocol.vectors import wire_buffer
 
 
 class MaskedClient:
-    question: type[messages.Message] = messages.MaskedSum
+    request: type[messages.Message] = messages.MaskedSum
 
     def __init__(self, job: Job, name: str, keys: PrivateKeys) -> None:
         self._job, self._name, self._keys = job, name, keys
@@ -47,11 +47,11 @@ class MaskedClient:
         return local_update.signed(self._job, self._keys, self._epoch, tally), [data]
 
     def answer(
-        self, question: messages.Message, local_update: LocalUpdate, coordinator: CoordinatorChannel
+        self, request: messages.Message, local_update: LocalUpdate, coordinator: CoordinatorChannel
     ) -> RoundResult:
-        assert isinstance(question, messages.MaskedSum)
+        assert isinstance(request, messages.MaskedSum)
         coordinator.read_into(update := self._incoming[: len(local_update.data)])
-        tally = self._masks.unmask(local_update.round, local_update.state, question.tally, update)
+        tally = self._masks.unmask(local_update.round, local_update.state, request.tally, update)
         commitment = receipts.commitment(receipts.next_state(local_update.state, update, tally))
         receipt = Receipt(
             local_update.round,

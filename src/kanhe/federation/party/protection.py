@@ -33,7 +33,7 @@ class RoundResult(NamedTuple):
 
 
 class Protection(Protocol):
-    question: type[messages.Message]
+    request: type[messages.Message]
     """What the coordinator may ask between a contribution and its release."""
 
     def establish(self, coordinator: CoordinatorChannel) -> None:
@@ -44,7 +44,7 @@ class Protection(Protocol):
     ) -> tuple[messages.Contribution, Iterable[memoryview]]: ...
 
     def answer(
-        self, question: messages.Message, local_update: LocalUpdate, coordinator: CoordinatorChannel
+        self, request: messages.Message, local_update: LocalUpdate, coordinator: CoordinatorChannel
     ) -> RoundResult | None:
         """Returns the round's sums, if answering needed them."""
 

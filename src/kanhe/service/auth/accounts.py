@@ -76,7 +76,7 @@ def log_in(store: Store, name: str, password: str, address: str) -> str | None:
     user = stored.named(store, name) if _NAME.fullmatch(name) else None
     try:
         with _HASHING:
-            _HASHER.verify(user.password_hash if user else _nobody(), _normal(password))
+            _HASHER.verify(user.password_hash if user else _dummy_hash(), _normal(password))
     except argon2.exceptions.VerificationError:
         if user:  # An unknown name may be a password, typed in the wrong box.
             store.record(name, "failed to log in")
@@ -113,6 +113,6 @@ def _normal(password: str) -> bytes:
 
 
 @functools.cache
-def _nobody() -> str:
+def _dummy_hash() -> str:
     """A dummy hash to verify for an unknown name, so that timing does not reveal names."""
     return _HASHER.hash(secrets.token_bytes(32))

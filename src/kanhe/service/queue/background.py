@@ -18,11 +18,11 @@ class Background:
         self.stopping = threading.Event()
         self._threads: list[threading.Thread] = []
 
-    def repeat(self, name: str, chore: Callable[[], None], pause: float) -> None:
+    def repeat(self, name: str, task: Callable[[], None], pause: float) -> None:
         def run() -> None:
             while not self.stopping.is_set():
                 try:
-                    chore()
+                    task()
                 except Exception as error:
                     log_failure(name, error)
                     self.stopping.wait(2)

@@ -135,8 +135,8 @@ def _insert(
         )
         # The lock keeps out a duplicate request and a key rotation.
         with store.locked() as connection:
-            twin = cases.select().where(cases.c.idempotency == repeat)
-            if repeat and (row := connection.execute(twin).first()):
+            earlier = cases.select().where(cases.c.idempotency == repeat)
+            if repeat and (row := connection.execute(earlier).first()):
                 return StoredCase(store, row)
             key_id, master = store.newest_master(connection)
             new = cases.insert().values(

@@ -17,7 +17,7 @@ from kanhe.service.storage.outages import WRONG_KEYS, StoreUnavailable
 _PROOF = "proof of a master key"
 
 
-class _CachedDocument(msgspec.Struct):
+class _KeyFile(msgspec.Struct):
     format: Literal[1]
     database: str
     index: bytes
@@ -29,7 +29,7 @@ class Keyring:
     def __init__(self, path: Path, database: str, *, create: bool) -> None:
         self._path, self._database = path, database
         if create and not path.exists():
-            self._save(_CachedDocument(1, database, new_key(), new_key(), {1: new_key()}))
+            self._save(_KeyFile(1, database, new_key(), new_key(), {1: new_key()}))
         self.reload()
 
     def reload(self) -> None:
@@ -103,13 +103,13 @@ class Keyring:
             return cipher
         return None
 
-    def _load(self) -> _CachedDocument:
-        stored = load_stored(self._path, _CachedDocument, "the service's key file")
+    def _load(self) -> _KeyFile:
+        stored = load_stored(self._path, _KeyFile, "the service's key file")
         if stored.database != self._database:
             raise KanheError(f"{self._path} holds the keys of another database")
         return stored
 
-    def _save(self, stored: _CachedDocument) -> None:
+    def _save(self, stored: _KeyFile) -> None:
         write_file(self._path, pretty_json(stored))
         self._stored = stored
 

@@ -179,10 +179,10 @@ def _holds_a_store(engine: sql.Engine) -> bool:
 
 
 def _refuse_a_second_store(folder: Path, keys: Path | None, default: Path) -> None:
-    detector_input = [*folder.glob("keys-*.json"), *folder.glob("files-*"), *filter(None, [keys])]
-    if (trace := next(filter(Path.exists, detector_input), None)) and not default.exists():
+    leftovers = [*folder.glob("keys-*.json"), *folder.glob("files-*"), *filter(None, [keys])]
+    if (leftover := next(filter(Path.exists, leftovers), None)) and not default.exists():
         raise KanheError(
-            f"{trace} belongs to a store whose database is not {default}. Name that database with "
-            "--database or KANHE_DATABASE_URL, or restore a backup. For a new store, choose "
+            f"{leftover} belongs to a store whose database is not {default}. Name that database "
+            "with --database or KANHE_DATABASE_URL, or restore a backup. For a new store, choose "
             "another --folder"
         )

@@ -17,7 +17,7 @@ from kanhe.training.data.variants import Treatment, Variant
 _EDITED_COPIES = 2
 _ENOUGH_EDITS, _MOST_COPIES = 120, 4
 # A known forgery is used about once in this many steps at most, so that it is not memorised.
-_FORGERY_RESTS = 4
+_STEPS_PER_FORGERY_PASS = 4
 _MOST_VALIDATED = 500
 
 
@@ -43,7 +43,7 @@ class FusionBatches:
     def at(self, step: int) -> list[FusionExample]:
         size = min(self._settings.batch_size, 2 * (len(self._genuine) + len(self._forged)))
         most = size * 3 // 8 if self._editable else size // 2
-        forged = min(most, math.ceil(len(self._forged) / _FORGERY_RESTS))
+        forged = min(most, math.ceil(len(self._forged) / _STEPS_PER_FORGERY_PASS))
         edited = size // 2 - forged if self._editable else 0
         rng = np.random.default_rng([self._settings.seed, step])
         # Known forgeries are balanced by unchanged genuine documents, and practice edits by
@@ -55,35 +55,35 @@ class FusionBatches:
                 (self._genuine, size - forged - 2 * edited),
                 (self._forged, forged),
             )
-            for each, _ in self._turns(examples, count, step)
+            for each, _ in self._cycle(examples, count, step)
         ]
         return as_they_are + [
             self._with_other_context(self._draw(each, treatment, copy % self._copies), rng)
-            for each, copy in self._turns(self._editable, edited, step)
+            for each, copy in self._cycle(self._editable, edited, step)
             for treatment in (Treatment.UPLOADED, Treatment.EDITED)
         ]
 
     def for_validation(self, *, every_one: bool = False) -> list[FusionExample]:
         """Each genuine example as it is, uploaded again and edited, and each known forgery."""
         step = 1 if every_one else math.ceil(len(self._genuine) / _MOST_VALIDATED) or 1
-        tried = self._genuine[::step]
-        weight = len(self._genuine) / max(1, len(tried))
+        predicted = self._genuine[::step]
+        weight = len(self._genuine) / max(1, len(predicted))
         return [
             *(self._draw(each, Treatment.NONE) for each in self._forged),
             *(
                 self._draw(each, treatment, 1)._replace(weight=weight / 2)
-                for each in tried
+                for each in predicted
                 for treatment in (Treatment.NONE, Treatment.UPLOADED)
             ),
             *(
                 self._draw(each, Treatment.EDITED, copy)._replace(weight=weight / _EDITED_COPIES)
-                for each in tried
+                for each in predicted
                 if self._settings.practice and with_text(each)
                 for copy in range(_EDITED_COPIES)
             ),
         ]
 
-    def _turns(
+    def _cycle(
         self, examples: list[Example], count: int, step: int
     ) -> Iterator[tuple[Example, int]]:
         """The `count` examples for `step`, each with its epoch. Every epoch is shuffled anew."""

@@ -14,7 +14,7 @@ from kanhe.features.pipeline.extracted import ExtractedSubmission
 
 _TRAITS = ("format", "camera details", "editing software", "JPEG quality", "width", "height")
 _FEWEST, _MOST = 8, 2000
-_TELLING_AUC = 0.75
+_LEAKING_AUC = 0.75
 
 
 def metadata_of(extracted: ExtractedSubmission) -> np.ndarray:
@@ -46,7 +46,7 @@ def leak_in(metadata: Sequence[tuple[bool, np.ndarray]]) -> str | None:
     table, labels = np.array(genuine + forged), np.arange(len(genuine + forged)) >= len(genuine)
     tree = DecisionTreeClassifier(max_depth=3, class_weight="balanced", random_state=0)
     auc = cross_val_score(tree, table, labels, cv=4, scoring="roc_auc").mean()
-    if auc < max(_TELLING_AUC, 0.5 + 1 / math.sqrt(fewest)):  # Small samples need a higher AUC.
+    if auc < max(_LEAKING_AUC, 0.5 + 1 / math.sqrt(fewest)):  # Small samples need a higher AUC.
         return None
     trait = _TRAITS[tree.fit(table, labels).feature_importances_.argmax() % len(_TRAITS)]
     return (

@@ -77,12 +77,12 @@ class Variants:
         part = content_key(pack(facts))[:16]
         if (packed := self._cache.get(document.key, part)) is None:
             self._cache.put(
-                document.key, packed := pack(self._work_out(variant)), part, required=True
+                document.key, packed := pack(self._compute(variant)), part, required=True
             )
         visual, text, raised = _unpacked(packed)
         return visual, text, np.maximum(document.structured, raised)
 
-    def _work_out(self, variant: Variant) -> Features:
+    def _compute(self, variant: Variant) -> Features:
         """The visual and text features, and those structured features that the edit raised."""
         use_one_core()
         document, treatment, copy, donor, varied, _ = variant

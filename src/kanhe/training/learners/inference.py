@@ -24,35 +24,41 @@ THREADS = ThreadPoolExecutor(torch.get_num_threads(), initializer=use_one_core)
 
 
 def logits_of(
-    network: RiskNetwork, variants: Variants, draws: Sequence[FusionExample]
+    network: RiskNetwork, variants: Variants, fusion_examples: Sequence[FusionExample]
 ) -> tuple[Tensor, Tensor]:
     """For each example, the highest logit among its documents, and the highest edit logit."""
-    features = THREADS.map(variants.features, (each for draw in draws for each in draw.variants))
+    features = THREADS.map(
+        variants.features, (each for draw in fusion_examples for each in draw.variants)
+    )
     inputs = batch(features, network.head.weight.device)
-    sizes = [len(draw.variants) for draw in draws]
+    sizes = [len(draw.variants) for draw in fusion_examples]
     return group_maximum(network(inputs), sizes), group_maximum(inputs.visual[:, 0], sizes)
 
 
 def predict_with(
     network: RiskNetwork,
     variants: Variants,
-    draws: Sequence[FusionExample],
+    fusion_examples: Sequence[FusionExample],
     progress: Progress = silent,
 ) -> Predictions:
-    logits = np.empty((2, len(draws)))
+    logits = np.empty((2, len(fusion_examples)))
     with torch.no_grad():
-        for start in range(0, len(draws), _CHUNK):
-            part = logits_of(network, variants, draws[start : start + _CHUNK])
+        for start in range(0, len(fusion_examples), _CHUNK):
+            part = logits_of(network, variants, fusion_examples[start : start + _CHUNK])
             logits[:, start : start + _CHUNK] = torch.stack(part).cpu()
-            progress("Trying the model", min(len(draws), start + _CHUNK), len(draws))
+            progress(
+                "Trying the model", min(len(fusion_examples), start + _CHUNK), len(fusion_examples)
+            )
     truth, weights = (
-        np.array([getattr(each, name) for each in draws]) for name in ("truth", "weight")
+        np.array([getattr(each, name) for each in fusion_examples]) for name in ("truth", "weight")
     )
     return Predictions(truth, logits[0], logits[1], weights)
 
 
 def predict(
-    model: ModelFile, draws: Sequence[FusionExample], progress: Progress = silent
+    model: ModelFile, fusion_examples: Sequence[FusionExample], progress: Progress = silent
 ) -> Predictions:
     network = load_network(model).to(best_device())
-    return predict_with(network, Variants(network.detector, model.detector_digest), draws, progress)
+    return predict_with(
+        network, Variants(network.detector, model.detector_digest), fusion_examples, progress
+    )

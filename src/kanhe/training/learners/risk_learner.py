@@ -57,9 +57,9 @@ class RiskLearner(TorchLearner):
         return self._gradient(weights, step, self.pool, self.batches)
 
     def validate(self, weights: Vector) -> Validation:
-        draws = FusionBatches(self._examples.held_out, self._settings).for_validation()
-        predictions = predict_with(self._network, self._variants(weights), draws)
-        loss, weight = self._mean_loss(torch.from_numpy(predictions.logits), draws)
+        fusion_examples = FusionBatches(self._examples.held_out, self._settings).for_validation()
+        predictions = predict_with(self._network, self._variants(weights), fusion_examples)
+        loss, weight = self._mean_loss(torch.from_numpy(predictions.logits), fusion_examples)
         counts = [*calibration.histograms(predictions), self._examples.synthetic]
         return Validation(weight, loss.item() if weight else 0.0, counts)
 
@@ -77,8 +77,11 @@ class RiskLearner(TorchLearner):
     def merchant_statistics(self, weights: Vector) -> Iterator[list[float]]:
         variants = self._variants(weights)
         for own in _by_merchant(self._examples.held_out):
-            draws = FusionBatches(own, self._settings).for_validation()
-            yield [*calibration.histograms(predict_with(self._network, variants, draws)), 0]
+            fusion_examples = FusionBatches(own, self._settings).for_validation()
+            yield [
+                *calibration.histograms(predict_with(self._network, variants, fusion_examples)),
+                0,
+            ]
 
     def export(self, outcome: Outcome) -> bytes:
         job, (*counts, synthetic_parties) = outcome.job, outcome.closing.statistics
@@ -120,9 +123,14 @@ class RiskLearner(TorchLearner):
         self, weights: Vector, step: int, pool: DocumentPool, batches: FusionBatches
     ) -> Gradient:
         if step >= self._detector_steps:
-            variants, draws = self._variants(weights), batches.at(step - self._detector_steps)
-            return self.gradient_at_hand(
-                self._mean_loss(logits_of(self._network, variants, draws)[0], draws)
+            variants, fusion_examples = (
+                self._variants(weights),
+                batches.at(step - self._detector_steps),
+            )
+            return self.gradient_of(
+                self._mean_loss(
+                    logits_of(self._network, variants, fusion_examples)[0], fusion_examples
+                )
             )
         self.load(weights)
         detector_batch = pool.detector_batch(self._settings.pages, self._settings.seed, step)
@@ -135,7 +143,7 @@ class RiskLearner(TorchLearner):
 
     def _gradient_of(self, item: DetectorExample) -> Gradient:
         loss = example_loss(self._network.detector, item, practice=bool(self._settings.practice))
-        return self.gradient_at_hand((loss, 1))
+        return self.gradient_of((loss, 1))
 
     def _variants(self, weights: Vector) -> Variants:
         """Load `weights`, and return the `Variants` for the detector in them."""
@@ -146,9 +154,9 @@ class RiskLearner(TorchLearner):
             self._seen = detector.copy(), Variants(self._network.detector, digest)
         return self._seen[1]
 
-    def _mean_loss(self, logits: Tensor, draws: Sequence[FusionExample]) -> Loss:
-        truth = logits.new_tensor([each.truth for each in draws])
-        weights = logits.new_tensor([each.weight for each in draws])
+    def _mean_loss(self, logits: Tensor, fusion_examples: Sequence[FusionExample]) -> Loss:
+        truth = logits.new_tensor([each.truth for each in fusion_examples])
+        weights = logits.new_tensor([each.weight for each in fusion_examples])
         weights = weights * torch.where(truth == Truth.FORGED, self._settings.forged_weight, 1)
         right = torch.where(truth == Truth.GENUINE, -logits, logits).sigmoid()
         losses = -torch.log(_WRONG_LABELS + (1 - _WRONG_LABELS) * right)

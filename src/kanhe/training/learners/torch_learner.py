@@ -71,9 +71,9 @@ class TorchLearner:
         assert batch_loss, "a learner without a loss can only describe its model"
         with torch.random.fork_rng():
             torch.manual_seed(step)
-            return self.gradient_at_hand(batch_loss(self.load(weights).train(), step))
+            return self.gradient_of(batch_loss(self.load(weights).train(), step))
 
-    def gradient_at_hand(self, computed: Loss) -> Gradient:
+    def gradient_of(self, computed: Loss) -> Gradient:
         """The gradient of a loss that was computed with the weights that are now loaded."""
         loss, weight = computed
         parts = torch.autograd.grad(loss, [*self._trained.values()], materialize_grads=True)

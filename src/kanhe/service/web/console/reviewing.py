@@ -73,7 +73,7 @@ def queue(request: Request, service: ThisService, wanted: Wanted, after: Cursor 
 def next_case(
     service: ThisService, user: Reviewer, wanted: Wanted, _: Form, skip: Cursor = 0
 ) -> Response:
-    return _onward(service, wanted, user, skip)
+    return _redirect_to_next(service, wanted, user, skip)
 
 
 @router.get("/cases/{token}")
@@ -158,7 +158,7 @@ def decide(
         service.store, case, verdict, user.name, notify=bool(service.options.webhook)
     ):
         raise HTTPException(409, "taken")
-    return _onward(service, wanted, user, 0)
+    return _redirect_to_next(service, wanted, user, 0)
 
 
 @router.post("/cases/{token}/reopen")
@@ -209,7 +209,7 @@ def _preview(service: Service, preview: previews.PreviewRequest) -> Response:
     return Response(jpeg, media_type="image/jpeg")
 
 
-def _onward(service: Service, wanted: Filter, user: User, skip: int) -> Response:
+def _redirect_to_next(service: Service, wanted: Filter, user: User, skip: int) -> Response:
     store = service.store
     while token := review_queue.take_next(store, wanted, user.name, skip):
         if not (case := with_token(store, token)) or case.readable:

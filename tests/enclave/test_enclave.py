@@ -55,7 +55,7 @@ class Host:
         plain = self.parties.identities["a"].keys.unwrap(answer.wrapped["a"], context, "the key")
         key = messages.msgspec.msgpack.decode(plain, type=messages.Secrets).key
         update = np.empty(job.plan.model.parameters, np.float32)
-        sealing.unseal(key, context, self.channel.read_into, update.data.parties("B"))
+        sealing.unseal(key, context, self.channel.read_into, update.data.cast("B"))
         return receipt, update
 
 
