@@ -17,7 +17,7 @@ def test_a_report_says_so_when_federating_gained_nothing(manifests, model, tmp_p
     page, requests = chromium.new_page(viewport={"width": 420, "height": 800}), []
     page.on("request", lambda request: requests.append(request.url))
     page.goto(out.as_uri())
-    assert page.locator("#verdict").inner_text() == "Federating did not measurably help"
+    assert page.locator("#conclusion").inner_text() == "Federating did not measurably help"
     assert "+0.000 to +0.000" in page.locator("#results").inner_text()
     assert "m-party" not in page.content() and requests == [out.as_uri()]
     assert page.evaluate("document.documentElement.scrollWidth") <= 420

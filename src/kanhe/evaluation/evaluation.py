@@ -72,8 +72,8 @@ def evaluate(
         ROC AUC, PR AUC, recalls and calibration errors, with 95% intervals.
 
     Example:
-        >>> result = kanhe.evaluate("test.csv", model="model.kanhe", by=["region"])
-        >>> auc, (low, high) = result.roc_auc, result.intervals["roc_auc"]
+        result = kanhe.evaluate("test.csv", model="model.kanhe", by=["region"])
+        auc, (low, high) = result.roc_auc, result.intervals["roc_auc"]
     """
     submissions, existing = read_manifest(manifest), existing_score and column_name(existing_score)
     columns = [

@@ -56,8 +56,8 @@ def demo(
         The paths of the federated model and the report, and each model's evaluation.
 
     Example:
-        >>> result = kanhe.demo("kanhe-demo")
-        >>> page, auc = result.report, result.federated.roc_auc
+        result = kanhe.demo("kanhe-demo")
+        page, auc = result.report, result.federated.roc_auc
     """
     model, report = Path(out, "model.kanhe"), Path(out, "report.html")
     prepare_output(report)

@@ -95,8 +95,8 @@ def report(
         The page's path, the comparisons, and a `conclusion`: "helped", "unclear" or "hurt".
 
     Example:
-        >>> budget = kanhe.Budget(base_rate=0.002, review_budget=0.03)
-        >>> gain = kanhe.report("manifest.csv", model="model.kanhe", out="gain.html", budget=budget)
+        budget = kanhe.Budget(base_rate=0.002, review_budget=0.03)
+        gain = kanhe.report("manifest.csv", model="model.kanhe", out="gain.html", budget=budget)
     """
     shared, listings = ModelFile.load(model), [LabelledManifest.read(manifest, labels_settled)]
     own, budget = ModelFile.load(alone) if alone else None, budget or Budget()

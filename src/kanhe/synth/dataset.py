@@ -66,8 +66,8 @@ def synthesise(
         The paths of the manifests: `parties` and `test`.
 
     Example:
-        >>> data = kanhe.synthesise("data", parties=2, submissions=40)
-        >>> manifests, test = data.parties, data.test
+        data = kanhe.synthesise("data", parties=2, submissions=40)
+        manifests, test = data.parties, data.test
     """
     if parties < 1 or submissions < 2:
         raise UsageError("synthetic data needs at least one party and two submissions")

@@ -21,7 +21,7 @@ class Budget:
         review_budget: The share of submissions that can be reviewed, above 0 and below 1.
 
     Example:
-        >>> budget = kanhe.Budget(base_rate=0.002, review_budget=0.03)
+        budget = kanhe.Budget(base_rate=0.002, review_budget=0.03)
     """
 
     base_rate: float = ASSUMED_BASE_RATE

@@ -53,14 +53,14 @@ def calibrate(
         The new file's path and card, and the submissions that were left out.
 
     Example:
-        >>> ours = kanhe.calibrate(
-        ...     "manifest.csv",
-        ...     model="model.kanhe",
-        ...     out="ours.kanhe",
-        ...     base_rate=0.002,
-        ...     review_budget=0.03,
-        ... )
-        >>> threshold = ours.card.calibration.review_threshold
+        ours = kanhe.calibrate(
+            "manifest.csv",
+            model="model.kanhe",
+            out="ours.kanhe",
+            base_rate=0.002,
+            review_budget=0.03,
+        )
+        threshold = ours.card.calibration.review_threshold
     """
     budget, shared = Budget(base_rate, review_budget), ModelFile.load(model)
     listings, card = [LabelledManifest.read(manifest, labels_settled)], shared.card

@@ -59,9 +59,9 @@ def join(
         The model's path and card, and the submissions that were left out.
 
     Example:
-        >>> from kanhe.federation import Identity, load_job
-        >>> job = load_job("job.toml")
-        >>> trained = kanhe.join(job, "manifest.csv", identity=Identity.load(), out="model.kanhe")
+        from kanhe.federation import Identity, load_job
+        job = load_job("job.toml")
+        trained = kanhe.join(job, "manifest.csv", identity=Identity.load(), out="model.kanhe")
     """
     party_name(job, identity)
     learner, examples = check_for(

@@ -60,7 +60,7 @@ def make_plan(
             stop: A `Stop`, for early stopping. `rounds` replaces its `max_rounds`.
 
     Example:
-        >>> plan = kanhe.make_plan(rounds=1000, seed=1)
+        plan = kanhe.make_plan(rounds=1000, seed=1)
     """
     if unknown := options.keys() - PlanOptions.__optional_keys__:
         raise TypeError(f"there is no option called {min(unknown)!r}")

@@ -72,8 +72,8 @@ def simulate(
         The model's path and card, and the submissions that were left out.
 
     Example:
-        >>> data = kanhe.synthesise("data")
-        >>> trained = kanhe.simulate(data.parties, out="model.kanhe", backbone="none")
+        data = kanhe.synthesise("data")
+        trained = kanhe.simulate(data.parties, out="model.kanhe", backbone="none")
     """
     if isinstance(manifests, str) or len(manifests) < 2:
         raise UsageError("a federation needs at least two manifests; for one, use `kanhe train`")

@@ -70,8 +70,8 @@ def train(
         The model's path and card, and the submissions that were left out.
 
     Example:
-        >>> trained = kanhe.train("manifest.csv", out="alone.kanhe", seed=1)
-        >>> left_out = trained.errors
+        trained = kanhe.train("manifest.csv", out="alone.kanhe", seed=1)
+        left_out = trained.errors
     """
     listings = [LabelledManifest.read(manifest, labels_settled)]
     check_output(out := Path(out), listings, options.get("start"))

@@ -32,12 +32,12 @@ class TorchLearner:
         settings: Values to record in the job, which must be the same at every party.
 
     Example:
-        >>> x, y = torch.eye(4), torch.arange(4)
-        >>> def batch_loss(module, step):
-        ...     return torch.nn.functional.cross_entropy(module(x), y), len(y)
-        >>> module = kanhe.initialise(torch.nn.Linear(4, 4), seed=0)
-        >>> learner = kanhe.TorchLearner(module, batch_loss)
-        >>> gradient = learner.gradient(learner.initial_weights(), step=0)
+        x, y = torch.eye(4), torch.arange(4)
+        def batch_loss(module, step):
+            return torch.nn.functional.cross_entropy(module(x), y), len(y)
+        module = kanhe.initialise(torch.nn.Linear(4, 4), seed=0)
+        learner = kanhe.TorchLearner(module, batch_loss)
+        gradient = learner.gradient(learner.initial_weights(), step=0)
     """
 
     def __init__(
@@ -120,7 +120,7 @@ def initialise(module: nn.Module, seed: int) -> nn.Module:
         seed: The random seed. Every party must use the same one.
 
     Example:
-        >>> module = kanhe.initialise(torch.nn.Linear(64, 10), seed=0)
+        module = kanhe.initialise(torch.nn.Linear(64, 10), seed=0)
     """
     generator = np.random.PCG64(seed)
     with torch.no_grad():
