@@ -59,6 +59,8 @@ class Stage(Setting, frozen=True):
 
 
 class Optimiser(Setting, frozen=True):
+    """How every party applies a round's update. docs/jobs.md explains each setting."""
+
     method: Literal["adam", "sgd"] = "adam"
     learning_rate: Positive = 0.003
     momentum: Decay = 0.9
@@ -78,6 +80,8 @@ class Optimiser(Setting, frozen=True):
 
 
 class Stop(Setting, frozen=True):
+    """When training ends: at `max_rounds`, at `target_loss`, or when the loss stops improving."""
+
     max_rounds: Count = 200
     target_loss: NonNegative | None = None
     patience: Count | None = None
@@ -110,6 +114,8 @@ class Plan(Setting, frozen=True):
 
 
 class Aggregation(Setting, frozen=True):
+    """How the parties' gradients are combined into one update."""
+
     method: Literal["mean", "trimmed_mean", "multi_krum"] = "mean"
     tolerate: Annotated[int, Meta(ge=0, le=MAX_PARTIES)] = 0
     """How many poisoning parties a robust method must withstand."""
@@ -121,6 +127,8 @@ class Aggregation(Setting, frozen=True):
 
 
 class Hardware(Setting, frozen=True):
+    """What the parties require of the enclave's processor and firmware."""
+
     min_tcb: Annotated[str, Meta(min_length=1, max_length=80)] | None = None
     forbid: tuple[Literal["dynamic_platform", "cached_keys", "smt"], ...] = ()
     require_revocation_list: bool = False
@@ -129,6 +137,8 @@ class Hardware(Setting, frozen=True):
 
 
 class Timing(Setting, frozen=True):
+    """How many seconds members wait for a round, and for any progress at all."""
+
     round_deadline: Annotated[float, Meta(gt=0, le=1e7)] = 600.0
     give_up_after: Annotated[float, Meta(gt=0, le=1e7)] = 86400.0
 
