@@ -65,6 +65,7 @@ def terminal(folder):
         "HERE": str(folder),
         "KANHE_HOME": str(folder / "unused"),
         "no_proxy": "*",
+        "COLUMNS": "200",  # Tables wrap to the terminal's width.
     }
     options = {"cwd": folder, "env": environment, "text": True, "start_new_session": True}
     with subprocess.Popen(["bash", "-eu"], stdin=subprocess.PIPE, **options) as shell:

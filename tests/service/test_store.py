@@ -5,10 +5,13 @@ import os
 import shutil
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import pytest
 
 import kanhe
+from kanhe.service.queue.background import Background
+from kanhe.service.queue.worker import QueueWorker
 from kanhe.service.storage import backups, erasure, records, rotation, schema
 from kanhe.service.storage.cases import StoredCase, accept, file_path
 from kanhe.service.storage.store import Store
@@ -209,3 +212,21 @@ def test_admin_names_its_store_and_makes_one_only_for_a_first_key(database, tmp_
             done = commands.kanhe(*words, env=where | {"KANHE_DATABASE_URL": ""}, status=1)
             assert "KANHE_DATABASE_URL" in commands.the_error(done)
         assert not list(home.rglob("*.sqlite"))
+
+
+def test_a_case_that_is_erased_while_it_is_assessed_is_no_failure(tmp_path, caplog):
+    store, background, done = Store(tmp_path, None), Background(), []
+    token = add_case(store)
+
+    def score(case):
+        erasure.erase_case(store, case.token, "test")
+        case.file(0)
+
+    scorer = SimpleNamespace(score=score, pipeline=SimpleNamespace(cores=1))
+    QueueWorker(store, scorer, None, done.append).start(background)
+    try:
+        assert eventually(lambda: done, 20) == [token]
+    finally:
+        background.stopping.set()
+        background.join()
+    assert "failed" not in caplog.text

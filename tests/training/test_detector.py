@@ -70,13 +70,13 @@ def test_with_every_label_0_it_points_at_a_retyped_name(model, tmp_path):
 
 
 def test_a_report_tells_a_better_model_from_a_worse_one(genuine_only, model, tmp_path):
-    """The worse one is the same model with its risks turned round."""
-    sound, turned = ModelFile.load(model), tmp_path / "turned"
-    head = {name: -sound.tensors[name] for name in ("verdict.weight", "verdict.bias")}
-    turned.write_bytes(ModelFile(sound.card, sound.tensors | head).to_bytes())
+    """The worse one has all its weights at 0, so it gives every submission the same risk."""
+    sound, blank = ModelFile.load(model), tmp_path / "blank"
+    zeros = {name: 0 * each for name, each in sound.tensors.items()}
+    blank.write_bytes(ModelFile(sound.card, zeros).to_bytes())
     gains = [
         kanhe.report(genuine_only, model=shared, alone=own, out=tmp_path / "report.html")
-        for shared, own in ((model, turned), (turned, model))
+        for shared, own in ((model, blank), (blank, model))
     ]
     assert [each.conclusion for each in gains] == ["helped", "hurt"]
     assert gains[0].comparisons[0].roc_auc == gains[1].comparisons[0].roc_auc[::-1]

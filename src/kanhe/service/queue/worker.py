@@ -7,6 +7,7 @@ from collections.abc import Callable
 from kanhe.service.queue.background import Background, log_failure
 from kanhe.service.queue.results import ResultWriter
 from kanhe.service.queue.scoring import CaseScorer
+from kanhe.service.storage.cases import with_token
 from kanhe.service.storage.outages import outage_in
 from kanhe.service.storage.queries import work_queue
 from kanhe.service.storage.store import Store
@@ -49,6 +50,10 @@ class QueueWorker:
         except Exception as error:
             if outage_in(error):
                 raise
+            if not with_token(self._store, case.token):  # It was erased meanwhile.
+                self._failures.pop(case.id, None)
+                self._on_done(case.token)
+                return
             self._failures[case.id] += 1
             if self._stopping.is_set():
                 return
