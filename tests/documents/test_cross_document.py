@@ -65,7 +65,7 @@ def test_one_of_several_cards_may_be_the_representative_s():
 
 def test_checks_that_could_not_run_are_listed():
     def skipped(*documents):
-        return [each.reason for each in CrossChecks(documents, Declared()).skipped]
+        return [each.reason.english for each in CrossChecks(documents, Declared()).skipped]
 
     assert skipped(licence(), card("李明华")) == []
     assert skipped(licence()) == ["no identity document was submitted"]

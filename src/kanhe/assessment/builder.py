@@ -4,12 +4,20 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from kanhe.assessment import rules
+from kanhe.assessment import reasons, rules
 from kanhe.assessment.pipeline import Scores
 from kanhe.assessment.policy import Policy
-from kanhe.assessment.result import AssessedDocument, Assessment, Finding, ModelUsed, Unchecked
+from kanhe.assessment.result import (
+    AssessedDocument,
+    Assessment,
+    FieldDetail,
+    Finding,
+    ModelUsed,
+    TextLine,
+    Unchecked,
+)
 from kanhe.assessment.rules import EDIT_CODES, RULES
-from kanhe.documents.findings import Language, RawFinding
+from kanhe.documents.findings import Language, RawFinding, Skipped
 from kanhe.documents.geometry import Box, clipped
 from kanhe.documents.kinds import OTHER
 from kanhe.documents.transcript import Transcript
@@ -21,7 +29,7 @@ class PlatformFindings(NamedTuple):
     """The results of checks against what the platform has seen before, such as reuse."""
 
     by_document: Sequence[Sequence[RawFinding]] = ()
-    unchecked: Sequence[Unchecked] = ()
+    unchecked: Sequence[Skipped] = ()
 
 
 @dataclass(frozen=True)
@@ -45,14 +53,16 @@ class AssessmentBuilder:
             if not self._is_advice(each.code)
         ]
         risk = max((each.risk for each in documents if each.risk is not None), default=None)
+        skipped = [*checks.skipped, *self.platform.unchecked] if documents else []
+        skipped += self._unchecked_by_model()
         decision = self.policy.decide(
             codes,
             risk if self._model_decides else None,
             failed=failures.error is not None,
             crashed=failures.crashed,
             model_threshold=self._calibration.review_threshold,
+            skipped=skipped,
         )
-        skipped = [*(Unchecked(*each) for each in checks.skipped), *self.platform.unchecked]
         return Assessment(
             _valid_text(self.extracted.submission.id),
             decision,
@@ -60,7 +70,7 @@ class AssessmentBuilder:
             failures.error and _valid_text(failures.error),
             findings,
             documents,
-            [*(skipped if documents else []), *self._unchecked_by_model()],
+            [Unchecked(check, reason.message(self.language)) for check, reason in skipped],
             self._model_used(),
         )
 
@@ -85,15 +95,13 @@ class AssessmentBuilder:
         protection = card.federated.protection if card.federated else None
         return ModelUsed(digest, card.synthetic, self._model_decides, protection)
 
-    def _unchecked_by_model(self) -> Iterator[Unchecked]:
+    def _unchecked_by_model(self) -> Iterator[Skipped]:
         if self.scores is None:
-            yield Unchecked("model", "no model was given, so only the checks ran")
+            yield reasons.NO_MODEL("model")
         elif self._calibration.edit_threshold is None:
-            yield Unchecked("edits", "the model has no threshold for them, so it gives only a risk")
+            yield reasons.NO_THRESHOLD("edits")
         elif not all(each.complete for each in self.scores.detections):
-            yield Unchecked(
-                "edits", "a page has much text, and some outside its fields was left out"
-            )
+            yield reasons.MUCH_TEXT("edits")
 
     def _document(self, number: int) -> AssessedDocument:
         extracted = self.extracted.documents[number]
@@ -104,15 +112,24 @@ class AssessmentBuilder:
             *self._wrong_kind(extracted),
             *self._edits(number),
         ]
+        fields = {name: field for name, field in document.fields.items() if field.legible}
         return AssessedDocument(
             _valid_text(extracted.upload.name),
             transcript.page,
             document.kind,
             round(self.scores.risks[number], 6) if self.scores else None,
-            {name: field.value for name, field in document.fields.items() if field.legible},
+            {name: field.value for name, field in fields.items()},
             [
                 self._with_message(each, each.box and in_file(each.box, transcript))
                 for each in found
+            ],
+            {
+                name: FieldDetail(in_file(field.box, transcript), field.confidence)
+                for name, field in fields.items()
+            },
+            [
+                TextLine(line.value, in_file(line.box, transcript), line.confidence)
+                for line in document.text
             ],
         )
 
@@ -132,7 +149,8 @@ class AssessmentBuilder:
     def _with_message(self, finding: RawFinding, box: Box | None = None) -> Finding:
         rule = RULES[finding.code]
         severity = "info" if self._is_advice(finding.code) else rule.severity
-        return Finding(rule.code, severity, rule.message(finding, self.language), box)
+        message = rule.message(finding, self.language)
+        return Finding(rule.code, severity, message, box, finding.other_submission)
 
 
 def in_file(box: Box, transcript: Transcript) -> Box:

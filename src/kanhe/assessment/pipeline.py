@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple, Self
 
 from kanhe._base.extras import require
 from kanhe._base.processes.workers import run_ahead
+from kanhe.documents.options import ReadingOptions
 from kanhe.documents.submission import Submission, Upload
 from kanhe.features.arrays import pack, unpack
 from kanhe.features.pipeline.cache import feature_cache
@@ -61,9 +62,16 @@ class ScoringPipeline:
     """
 
     def __init__(
-        self, *, workers: int | None = None, cache: bool = True, scheduler: str | None = None
+        self,
+        *,
+        workers: int | None = None,
+        cache: bool = True,
+        scheduler: str | None = None,
+        options: ReadingOptions | None = None,
     ) -> None:
-        self._extractor = FeatureExtractor(workers=workers, cache=cache, scheduler=scheduler)
+        self._extractor = FeatureExtractor(
+            workers=workers, cache=cache, scheduler=scheduler, options=options
+        )
         self._cache, self.cores = cache, self._extractor.count
         self._threads = ThreadPoolExecutor(2 * self.cores)
 

@@ -10,9 +10,10 @@ from kanhe._base.errors import SettingError
 from kanhe._base.formats import load_edited
 from kanhe._base.validation import check_fields
 from kanhe.assessment import rules
+from kanhe.assessment.reasons import CHECKS
 from kanhe.assessment.result import Decision
 from kanhe.assessment.rules import RULES
-from kanhe.documents.findings import Effect, RawFinding
+from kanhe.documents.findings import Effect, RawFinding, Skipped
 from kanhe.documents.kinds import OTHER, kind_names
 
 _Threshold = Annotated[float, msgspec.Meta(ge=0, le=1)]
@@ -33,6 +34,9 @@ class Policy(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         trust_synthetic_model: Whether a model trained on synthetic data may change decisions.
         effects: Overrides what a finding does. It maps a finding's code to "none", "resubmit",
             "review" or "reject".
+        unchecked: The same for checks that could not run. It maps a check's name to an effect.
+        registry_complete: Whether the registry lists every business, so that absence counts.
+        platform_names: This platform's names. A watermark "only for ..." that has one is honest.
 
     Example:
         policy = kanhe.Policy(
@@ -49,6 +53,9 @@ class Policy(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     reject_threshold: _Threshold | None = None
     trust_synthetic_model: bool = False
     effects: dict[str, Effect] = {}
+    unchecked: dict[str, Effect] = {}
+    registry_complete: bool = False
+    platform_names: tuple[Annotated[str, msgspec.Meta(min_length=2)], ...] = ()
 
     def __post_init__(self) -> None:
         check_fields(self)
@@ -60,6 +67,8 @@ class Policy(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
                 raise SettingError(f"{kind!r} is not a kind; use one of {', '.join(kinds)}")
         if unknown := self.effects.keys() - RULES.keys():
             raise SettingError(f"there is no finding called {min(unknown)!r}")
+        if unknown := self.unchecked.keys() - CHECKS:
+            raise SettingError(f"{min(unknown)!r} is not a check; use one of {', '.join(CHECKS)}")
 
     @classmethod
     def load(cls, path: Path | str) -> Self:
@@ -96,6 +105,7 @@ class Policy(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         failed: bool,
         crashed: bool = False,
         model_threshold: float | None = None,
+        skipped: Iterable[Skipped] = (),
     ) -> Decision:
         """Return the strongest decision that the findings, the risk or a failure lead to.
 
@@ -105,11 +115,13 @@ class Policy(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
             failed: Whether a file or a manifest row could not be read. That leads to "resubmit".
             crashed: Whether that failure was a crash or a timeout. That leads to "review" instead.
             model_threshold: The model's review threshold, used if the policy sets none.
+            skipped: The checks that could not run.
 
         Example:
             kanhe.Policy().decide(["expired"], 0.1, failed=False)  # "resubmit"
         """
         effects = {self.effects.get(code, RULES[code].effect) for code in codes}
+        effects |= {self.unchecked.get(check, reason.effect) for check, reason in skipped}
         if failed:
             effects.add("review" if crashed else "resubmit")
         thresholds = (self.review_threshold, model_threshold, 0.5)

@@ -1,6 +1,6 @@
 """The assessment: one object for the command line, Python and HTTP."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 import msgspec
@@ -18,6 +18,22 @@ class Finding:
     severity: Severity
     message: str
     box: Box | None
+    other_submission: str | None = None
+    """For a finding of reuse, the submission that came first."""
+
+
+@dataclass(frozen=True)
+class FieldDetail:
+    box: Box
+    confidence: float
+    """From 0 to 1."""
+
+
+@dataclass(frozen=True)
+class TextLine:
+    text: str
+    box: Box
+    confidence: float
 
 
 @dataclass(frozen=True)
@@ -28,6 +44,9 @@ class AssessedDocument:
     risk: float | None
     fields: dict[str, str]
     findings: list[Finding]
+    field_details: dict[str, FieldDetail] = field(default_factory=dict)
+    lines: list[TextLine] = field(default_factory=list)
+    """The text of a document of the kind `other`, if it was asked for."""
 
 
 @dataclass(frozen=True)

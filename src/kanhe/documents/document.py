@@ -24,12 +24,17 @@ class Field(msgspec.Struct, frozen=True):
     """Whether a name in Latin letters is known to spell a Chinese one by the mainland's rules."""
 
     @property
+    def confidence(self) -> float:
+        """That of its least sure character."""
+        return min(self.confidences)
+
+    @property
     def legible(self) -> bool:
-        return min(self.confidences) >= LEGIBLE
+        return self.confidence >= LEGIBLE
 
     @property
     def certain(self) -> bool:
-        return min(self.confidences) >= CERTAIN
+        return self.confidence >= CERTAIN
 
     @property
     def date(self) -> datetime.date:
@@ -47,6 +52,8 @@ class Document(msgspec.Struct, frozen=True):
     fields: Fields
     findings: tuple[RawFinding, ...] = ()
     """Findings from the picture and the file, which depend on no date or other document."""
+    text: tuple[Field, ...] = ()
+    """Each line, for a document of no known kind, if `ReadingOptions` asks for it."""
 
     @property
     def numbers(self) -> dict[str, str]:

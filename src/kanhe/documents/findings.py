@@ -1,7 +1,7 @@
-"""What a finding is. `rules.py` lists those that documents can raise."""
+"""What a finding is, and a check that could not run. `rules.py` and `reasons.py` list them."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import msgspec
 
@@ -18,6 +18,8 @@ class RawFinding(msgspec.Struct, frozen=True):
     code: str
     box: Box | None = None
     detail: str = ""
+    other_submission: str | None = None
+    """For a finding of reuse, the submission that came first."""
 
 
 @dataclass(frozen=True)
@@ -38,3 +40,24 @@ class Rule:
 
     def message(self, finding: RawFinding, language: Language) -> str:
         return (self.chinese if language == "zh" else self.english).format(finding.detail)
+
+
+@dataclass(frozen=True)
+class Reason:
+    """Why a check could not run."""
+
+    english: str
+    chinese: str
+    effect: Effect = "none"
+    """What it does to the decision unless a policy says otherwise."""
+
+    def __call__(self, check: str) -> "Skipped":
+        return Skipped(check, self)
+
+    def message(self, language: Language) -> str:
+        return self.chinese if language == "zh" else self.english
+
+
+class Skipped(NamedTuple):
+    check: str
+    reason: Reason

@@ -15,6 +15,7 @@ from kanhe.documents.kinds import OTHER, all_kinds
 from kanhe.documents.loading import Page
 from kanhe.documents.ocr.detection import detect_within
 from kanhe.documents.ocr.orientation import quarter_turns
+from kanhe.documents.options import ReadingOptions
 from kanhe.documents.reading.framing import find_text, region_to_enlarge
 from kanhe.documents.reading.page_text import PageText
 
@@ -50,7 +51,7 @@ class _Attempt(NamedTuple):
         )
 
 
-def read_page(page: Page) -> PageReading:
+def read_page(page: Page, options: ReadingOptions | None = None) -> PageReading:
     strips = find_text(page.pixels)
     if quarters := quarter_turns(page.pixels, strips):
         page = page.turned(quarters)

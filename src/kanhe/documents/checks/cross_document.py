@@ -3,11 +3,10 @@
 import datetime
 import difflib
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
-from kanhe.documents import rules
+from kanhe.documents import reasons, rules
 from kanhe.documents.document import Document, Field
-from kanhe.documents.findings import RawFinding, Rule
+from kanhe.documents.findings import RawFinding, Rule, Skipped
 from kanhe.documents.kinds.id_card_back import years_of_term
 from kanhe.documents.submission import Declared
 from kanhe.documents.values import identifiers
@@ -17,11 +16,6 @@ from kanhe.documents.values.names import NameMatch, best_match, typed
 _LICENCES, _IDENTITIES = ("business_licence", "food_licence"), ("id_card_front", "passport")
 # The term may depend on the holder's age when applying, which is before the day of issue.
 _ISSUING_DELAY = datetime.timedelta(120)
-
-
-class Skipped(NamedTuple):
-    check: str
-    reason: str
 
 
 class CrossChecks:
@@ -64,7 +58,7 @@ class CrossChecks:
     def _holder(self) -> None:
         kinds = _LICENCES[:1] if self._of(_LICENCES[:1]) else _LICENCES
         if not self._of(kinds):
-            self.skipped.append(Skipped("holder", "no licence was submitted"))
+            self.skipped.append(reasons.NO_LICENCE("holder"))
         else:
             representatives = self._fields("representative", kinds)
             self._compare("holder", rules.HOLDER_MISMATCH, representatives, "name", _IDENTITIES)
@@ -74,8 +68,8 @@ class CrossChecks:
     ) -> None:
         """Each of `wanted` must be on some document of `kinds`."""
         if not self._of(kinds):
-            what = "identity document" if kinds == _IDENTITIES else "licence"
-            self.skipped.append(Skipped(check, f"no {what} was submitted"))
+            reason = reasons.NO_IDENTITY if kinds == _IDENTITIES else reasons.NO_LICENCE
+            self.skipped.append(reason(check))
             return
         read = self._fields(name, kinds)
         results: set[NameMatch] = {best_match(each, read) for each in wanted} or {"unknown"}
@@ -84,14 +78,14 @@ class CrossChecks:
         elif "unknown" in results:
             self._blocked(check)
         elif "incomparable" in results:
-            self.skipped.append(Skipped(check, "the names are in different scripts"))
+            self.skipped.append(reasons.OTHER_SCRIPT(check))
         elif "close" in results:
             self.findings.append(rules.NAME_CLOSE(detail=check))
         else:
             self.passed.append(check)
 
     def _blocked(self, check: str) -> None:
-        self.skipped.append(Skipped(check, "a field that it needs could not be read"))
+        self.skipped.append(reasons.UNREADABLE(check))
         self.findings.append(rules.CHECK_BLOCKED(detail=check))
 
     def _food_licence(self) -> None:
@@ -122,13 +116,13 @@ class CrossChecks:
         if declared in values:
             self.passed.append("declared_code")
         elif not self._of(kinds if personal else _LICENCES):
-            self.skipped.append(Skipped("declared_code", "no licence was submitted"))
+            self.skipped.append(reasons.NO_LICENCE("declared_code"))
         elif not any(field.certain for field in read):
             self._blocked("declared_code")
         elif not valid and any(_nearly(declared, field.value) for field in read):
             self.findings.append(rules.DECLARED_CODE_MISTYPED())
         elif other_era:
-            self.skipped.append(Skipped("declared_code", "the licence has another type of number"))
+            self.skipped.append(reasons.OTHER_NUMBER("declared_code"))
         else:
             self.findings.append(rules.DECLARED_CODE_MISMATCH())
 

@@ -3,7 +3,8 @@
 import datetime
 from collections.abc import Sequence
 
-from kanhe.documents.checks.cross_document import CrossChecks, Skipped
+from kanhe.documents import reasons
+from kanhe.documents.checks.cross_document import CrossChecks
 from kanhe.documents.document import Document
 from kanhe.documents.findings import RawFinding
 from kanhe.documents.kinds import all_kinds
@@ -20,13 +21,9 @@ class Checks(CrossChecks):
         self.by_document = [_check(document, as_of) for document in documents]
         for licence in (each for each in documents if each.kind == "business_licence"):
             if not licence.legible("valid_until"):
-                self.skipped.append(
-                    Skipped("expiry", "no end of a term was read; newer licences print none")
-                )
+                self.skipped.append(reasons.NO_TERM("expiry"))
             if not (licence.legible("qr_credit_code") and licence.certain("credit_code")):
-                self.skipped.append(
-                    Skipped("qr_code", "no QR code was read that holds a credit code to compare")
-                )
+                self.skipped.append(reasons.NO_QR_CODE("qr_code"))
 
 
 def _check(document: Document, as_of: datetime.date) -> list[RawFinding]:

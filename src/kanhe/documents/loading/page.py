@@ -25,6 +25,8 @@ class Origin(msgspec.Struct, frozen=True):
     camera: bool = False
     jpeg_table: tuple[int, ...] = ()
     """The quantisation table of the luminance."""
+    ai_label: str | None = None
+    """The standard or generator by which the metadata says that AI made the picture."""
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from kanhe._base.errors import InputError, KanheError, UsageError
 from kanhe._base.files import read_file
 from kanhe._base.processes.workers import WorkerLost, Workers, WorkersUnavailable, run_ahead
 from kanhe.documents.limits import MAX_FILE_BYTES, MAX_SECONDS
+from kanhe.documents.options import ReadingOptions
 from kanhe.documents.submission import Submission, Upload
 from kanhe.documents.transcript import Transcript
 from kanhe.features.arrays import pack, unpack
@@ -42,12 +43,18 @@ class LoadedFile(NamedTuple):
 
 class FeatureExtractor:
     def __init__(
-        self, *, workers: int | None = None, cache: bool = True, scheduler: str | None = None
+        self,
+        *,
+        workers: int | None = None,
+        cache: bool = True,
+        scheduler: str | None = None,
+        options: ReadingOptions | None = None,
     ) -> None:
         """With the address of a Dask `scheduler`, its workers read the files."""
         if workers is not None and not (isinstance(workers, int) and workers > 0):
             raise UsageError("workers must be a whole number, 1 or more")
         self._readings = reading_cache() if cache else None
+        self.options = options or ReadingOptions()
         task = "kanhe.features.pipeline.worker:extract_file"
         self._workers = (
             ClusterWorkers(scheduler, task, seconds=MAX_SECONDS)
@@ -62,12 +69,14 @@ class FeatureExtractor:
         self, file: LoadedFile, product: Product | None = None, *, must_cache: bool = False
     ) -> tuple[list[ExtractedDocument], list[bytes]]:
         """The file's documents and, if one is named, the packed `product` of each."""
-        cached = self._readings.get(file.key) if self._readings else None
+        part = self.options.cache_part
+        cached = self._readings.get(file.key, part) if self._readings else None
         reading, products = unpack(cached, list[Transcript]) if cached else None, list[bytes]()
         if reading is None or product:
-            reply = self._ask_a_worker(file.upload, ExtractionRequest(file.data, reading, product))
+            request = ExtractionRequest(file.data, reading, product, self.options)
+            reply = self._ask_a_worker(file.upload, request)
             if self._readings and reading is None:
-                self._readings.put(file.key, pack(reply.reading), required=must_cache)
+                self._readings.put(file.key, pack(reply.reading), part, required=must_cache)
             reading, products = reply.reading, reply.products
         documents = [
             ExtractedDocument(file.upload, file.key, place, each)

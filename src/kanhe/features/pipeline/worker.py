@@ -8,6 +8,7 @@ import msgspec
 from kanhe._base.errors import InputError
 from kanhe.documents.geometry import Pixels
 from kanhe.documents.loading import load_pages
+from kanhe.documents.options import ReadingOptions
 from kanhe.documents.reader import read_page
 from kanhe.documents.transcript import Transcript, transcripts
 from kanhe.features.arrays import pack, unpack
@@ -26,6 +27,7 @@ class ExtractionRequest(msgspec.Struct, frozen=True):
     reading: list[Transcript] | None
     """The cached transcripts, if the file has been read before."""
     product: Product | None
+    options: ReadingOptions
 
 
 class ExtractionReply(msgspec.Struct, frozen=True):
@@ -38,7 +40,7 @@ def extract_file(packed: bytes) -> bytes:
     request, reply = unpack(packed, ExtractionRequest), ExtractionReply([], [])
     for page in load_pages(request.data):
         if request.reading is None:
-            page, found = (read := read_page(page)).page, list(transcripts(read))
+            page, found = (read := read_page(page, request.options)).page, list(transcripts(read))
         else:
             found = [each for each in request.reading if each.page == page.number]
             page = page.turned(found[0].turns) if found[0].turns else page

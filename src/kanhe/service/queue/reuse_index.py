@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from kanhe.assessment import rules
+from kanhe.assessment import reasons, rules
 from kanhe.assessment.builder import PlatformFindings
-from kanhe.assessment.result import Unchecked
 from kanhe.assessment.reuse import Fingerprint
 from kanhe.documents.findings import Rule
 from kanhe.service.storage.queries import reuse_marks
@@ -24,7 +23,7 @@ def find_reuse(
     connection: Connection, store: Store, merchant: bytes | None, documents: Sequence[Fingerprint]
 ) -> Reuse:
     if not merchant:
-        return Reuse(PlatformFindings(unchecked=[Unchecked("reuse", "no merchant was given")]), {})
+        return Reuse(PlatformFindings(unchecked=[reasons.NO_MERCHANT("reuse")]), {})
     findings, links = [], dict[int, str]()
     for fingerprint in documents:
         found = matches(connection, store, merchant, fingerprint)
