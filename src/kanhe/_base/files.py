@@ -17,6 +17,14 @@ PARTIAL_SUFFIX = ".partial"
 def read_file(
     path: Path, what: str, *, limit: int | None = None, shown_as: str | None = None
 ) -> bytes:
+    with open_file(path, what, limit=limit, shown_as=shown_as) as file:
+        return file.read()
+
+
+@contextmanager
+def open_file(
+    path: Path, what: str, *, limit: int | None = None, shown_as: str | None = None
+) -> Iterator[BinaryIO]:
     what = f"{what} {shown_as or path}"
     try:
         size = path.stat().st_size
@@ -26,7 +34,8 @@ def read_file(
             raise InputError(f"{what} is larger than the limit of {limit >> 20} MiB")
         if size == 0:
             raise InputError(f"{what} is empty")
-        return path.read_bytes()
+        with path.open("rb") as file:
+            yield file
     except FileNotFoundError:
         raise InputError(f"{what} does not exist") from None
     except (OSError, ValueError) as error:

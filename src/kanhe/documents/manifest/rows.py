@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import TypeVar
 
 from kanhe._base.errors import InputError
+from kanhe.documents.limits import MAX_MANIFEST_BYTES
 from kanhe.documents.manifest import cells
 from kanhe.documents.manifest.dates import DateColumn
-from kanhe.documents.manifest.table import Row, read_table
+from kanhe.documents.manifest.table import Row, iter_table
 from kanhe.documents.submission import Declared, Submission, Upload, merchant_key
 
 T = TypeVar("T")
@@ -29,7 +30,8 @@ def read_manifest(path: Path | str) -> list[Submission]:
     Example:
         submissions = kanhe.read_manifest("uploads.csv")
     """
-    rows = read_table(path := Path(path))
+    path = Path(path)
+    rows = list(iter_table(path, "the manifest", ("submission", "file"), {}, MAX_MANIFEST_BYTES))
     if not rows:
         raise InputError(f"the manifest {path} has no rows below its header")
     groups: dict[str | int, list[Row]] = {}
