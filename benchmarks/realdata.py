@@ -14,9 +14,9 @@ from PIL import Image, ImageDraw, ImageOps
 from kanhe.documents.geometry import cut, enclosing
 from kanhe.documents.kinds._company import CREDIT_CODE
 from kanhe.documents.loading import load_pages
+from kanhe.documents.loading.typeface import font
 from kanhe.documents.ocr.recognition import spell
 from kanhe.documents.reader import read_page
-from kanhe.features.practice.fonts import font
 
 DATA = Path(os.environ.get("KANHE_DATA", Path(__file__).parents[2] / "shared" / "data"))
 

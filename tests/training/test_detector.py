@@ -8,8 +8,8 @@ from PIL import Image, ImageDraw
 import kanhe
 from kanhe._base.paths import home
 from kanhe.documents.loading import load_pages
+from kanhe.documents.loading.typeface import font
 from kanhe.documents.reader import read_page
-from kanhe.features.practice.fonts import font
 from kanhe.model.file import ModelFile
 from kanhe.synth.submissions import SubmissionSpec, draw
 

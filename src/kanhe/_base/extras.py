@@ -7,8 +7,11 @@ from kanhe._base.errors import KanheError
 
 Extra = Literal["documents", "model", "demo", "privacy", "image", "service", "cluster"]
 
-_DOCUMENTS = ("cv2", "openvino", "rapidocr", "PIL", "pypdfium2", "stdnum", "zxingcpp")
-_MODEL = (*_DOCUMENTS, "torch", "sklearn", "huggingface_hub", "jinja2", "manimgx_fonts_cjk")
+_DOCUMENTS = (
+    *("cv2", "openvino", "rapidocr", "PIL", "pypdfium2", "stdnum", "zxingcpp"),
+    *("jinja2", "manimgx_fonts_cjk"),
+)
+_MODEL = (*_DOCUMENTS, "torch", "sklearn", "huggingface_hub")
 _MODULES = {
     "documents": _DOCUMENTS,
     "model": _MODEL,
@@ -23,7 +26,6 @@ _MODULES = {
         "psycopg",
         "argon2",
         "httpx",
-        "jinja2",
     ),
     "cluster": ("distributed",),
     "image": ("sevsnpmeasure",),

@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from PIL import Image, ImageDraw
 
 from kanhe.documents.geometry import Box
+from kanhe.documents.loading.typeface import font
 from kanhe.documents.values.dates import age_on, years_after
-from kanhe.features.practice.fonts import font
 from kanhe.synth.merchants import Business, Person
 
 Colour = tuple[int, int, int]

@@ -6,7 +6,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFilter
 
 from kanhe.documents.geometry import Box
-from kanhe.features.practice.fonts import font
+from kanhe.documents.loading.typeface import font
 from kanhe.synth.capture import Photo
 
 

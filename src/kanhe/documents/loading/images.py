@@ -1,5 +1,6 @@
 """Pictures, through Pillow."""
 
+import contextlib
 import functools
 import importlib.util
 import io
@@ -8,17 +9,28 @@ import warnings
 from collections.abc import Iterator
 
 import numpy as np
-from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, UnidentifiedImageError
 
 from kanhe._base.errors import InputError
 from kanhe.documents.geometry import Pixels
 from kanhe.documents.limits import MAX_PAGES, MAX_PIXELS
-from kanhe.documents.loading.page import WORKING_SIDE, Origin, Page, editor_named
+from kanhe.documents.loading.ai_labels import ai_label
+from kanhe.documents.loading.page import Origin, Page, editor_named, is_long, working_side
 
 _FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "TIFF", "BMP")
 _HEIC = re.compile(rb".{4}ftyp(he[iv][cxms]|m[is]f1)", re.DOTALL)
 _OLDEST_LIBHEIF = (1, 23, 7)  # Earlier ones have known heap overflows.
 _TOO_LARGE = f"has more than the limit of {MAX_PIXELS // 10**6} megapixels"
+# `ImageOps.exif_transpose` also rewrites the metadata, and fails if that is damaged.
+_UPRIGHT: dict[object, Image.Transpose] = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
 _XMP_TOOL = re.compile(rb"(?:CreatorTool|softwareAgent)(?:=\"|>)([^\"<]{1,200})")
 
 
@@ -41,7 +53,7 @@ def image_pages(data: bytes) -> Iterator[Page]:
             with warnings.catch_warnings(action="ignore"):
                 if index:
                     image.seek(index)
-                page = _page(image, index + 1)
+                page = _page(image, index + 1, data)
             yield page
     except UnidentifiedImageError:
         raise InputError(
@@ -68,17 +80,17 @@ def _has_heic_decoder() -> bool:
     return True
 
 
-def _page(image: Image.Image, number: int) -> Page:
+def _page(image: Image.Image, number: int, data: bytes) -> Page:
     if image.width * image.height > MAX_PIXELS:
         raise InputError(_TOO_LARGE)
     side = max(image.size)
-    if side > WORKING_SIDE:
-        share = WORKING_SIDE / 2 / side
+    if side > (limit := working_side(*image.size)):
+        share = limit / side / (1 if is_long(*image.size) else 2)
         image.draft(None, (round(image.width * share) or 1, round(image.height * share) or 1))
     image.load()
-    origin = _origin(image)
-    if image.getexif().get(ExifTags.Base.Orientation, 1) != 1:
-        image = ImageOps.exif_transpose(image)
+    origin = _origin(image, exif := _exif(image), data)
+    if (turn := _UPRIGHT.get(exif.get("Orientation"))) is not None:
+        image = image.transpose(turn)
     pixels = _rgb(image)
     return Page(number, pixels, origin, side / max(pixels.shape[:2]))
 
@@ -89,20 +101,35 @@ def _rgb(image: Image.Image) -> Pixels:
         image = Image.fromarray((deep * np.float32(255 / max(deep.max(), 1e-6))).astype(np.uint8))
     mode = "RGBA" if image.has_transparency_data else "L" if image.mode in "1L" else "RGB"
     image = image if image.mode == mode else image.convert(mode)
-    if (side := max(image.size)) > WORKING_SIDE:
-        image = image.reduce(-(-side // WORKING_SIDE))
+    side, limit = max(image.size), working_side(*image.size)
+    if side > limit and is_long(*image.size):  # Its text is small, and halving would lose it.
+        image.thumbnail((limit, limit))
+    elif side > limit:
+        image = image.reduce(-(-side // limit))
     if mode == "RGBA":
         image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image)
     return np.asarray(image if mode == "RGB" else image.convert("RGB"))
 
 
-def _origin(image: Image.Image) -> Origin:
-    exif, xmp = image.getexif(), image.info.get("xmp") or b""
+def _exif(image: Image.Image) -> dict[str, object]:
+    """The tags by name, as far as they can be read. Damaged metadata does not spoil a picture."""
+    tags: dict[int, object] = {}
+    with contextlib.suppress(Exception):
+        tags.update(exif := image.getexif())
+        tags = exif.get_ifd(ExifTags.IFD.Exif) | tags
+    return {ExifTags.TAGS.get(tag, str(tag)): value for tag, value in tags.items()}
+
+
+def _origin(image: Image.Image, exif: dict[str, object], data: bytes) -> Origin:
+    xmp = image.info.get("xmp") or b""
     tools = _XMP_TOOL.findall(xmp if isinstance(xmp, bytes) else str(xmp).encode())
     names = [tool.decode(errors="replace") for tool in tools]
     return Origin(
         "JPEG" if image.format == "MPO" else image.format or "",
-        editor_named(exif.get(ExifTags.Base.Software), image.info.get("Software"), *names),
-        ExifTags.Base.Make in exif,
+        editor_named(exif.get("Software"), image.info.get("Software"), *names),
+        "Make" in exif,
         tuple(getattr(image, "quantization", {}).get(0, ())),
+        ai_label(
+            data, [(str(name), value) for name, value in (*image.info.items(), *exif.items())]
+        ),
     )

@@ -1,5 +1,6 @@
 """A decoded page, and what its file says about itself."""
 
+import math
 import re
 from dataclasses import dataclass, replace
 
@@ -9,7 +10,9 @@ import msgspec
 from kanhe.documents.geometry import Box, Pixels
 
 WORKING_SIDE = 4200
-"""A page with a longer side is reduced. A 12-megapixel photo stays whole."""
+"""A photo with a longer side is reduced. A 12-megapixel photo stays whole."""
+_LONG = 2.5  # No camera's picture is this many times longer than it is wide.
+_LONGEST_SIDE = 32_000  # OpenCV cannot warp a picture with a side of 32,767.
 
 _EDITORS = re.compile(
     r"photoshop|gimp|meitu|美图|picsart|snapseed|pixlr|photopea|paint\.net|pixelmator|affinity"
@@ -48,6 +51,19 @@ class Page:
             height, width = width, height
         pixels = cv2.rotate(self.pixels, _TURNS[quarters])
         return replace(self, pixels=pixels, overlays=overlays, turns=quarters)  # type: ignore[arg-type]
+
+
+def is_long(width: float, height: float) -> bool:
+    """Whether it has the shape of a scrolling screenshot."""
+    return max(width, height) > _LONG * min(width, height)
+
+
+def working_side(width: float, height: float) -> int:
+    """The longest side that a page of this shape may keep. A long page is limited by its area."""
+    if not is_long(width, height):
+        return WORKING_SIDE
+    shape = max(width, height) / min(width, height)
+    return min(round(WORKING_SIDE * math.sqrt(0.75 * shape)), _LONGEST_SIDE)
 
 
 def editor_named(*metadata: object) -> str | None:

@@ -1,9 +1,11 @@
 """PDFs, through PDFium. Scripts and attachments are never opened."""
 
+import contextlib
 import math
 from collections.abc import Iterator
 from typing import Any
 
+import msgspec
 import numpy as np
 import pypdfium2 as pdfium
 import pypdfium2.raw as raw
@@ -11,7 +13,9 @@ import pypdfium2.raw as raw
 from kanhe._base.errors import InputError
 from kanhe.documents.geometry import Box, enclosing
 from kanhe.documents.limits import MAX_PAGES, MAX_PIXELS
-from kanhe.documents.loading.page import WORKING_SIDE, Origin, Page, editor_named
+from kanhe.documents.loading.ai_labels import ai_label, pdf_metadata
+from kanhe.documents.loading.page import Origin, Page, editor_named, is_long, working_side
+from kanhe.documents.loading.pdf_fonts import supply_chinese_font
 
 _Bounds = tuple[float, float, float, float]
 _VECTOR_SIDE = 2000
@@ -19,13 +23,13 @@ _SCAN_SHARE = 0.15  # Of the page: a picture this large may be the document itse
 
 
 def pdf_pages(data: bytes) -> Iterator[Page]:
+    supply_chinese_font()
     try:
         with pdfium.PdfDocument(data) as document:
             if len(document) > MAX_PAGES:
                 raise InputError(f"has {len(document)} pages; the limit is {MAX_PAGES}")
             document.init_forms()
-            tools = (document.get_metadata_value(key) for key in ("Creator", "Producer"))
-            origin = Origin("PDF", editor_named(*tools))
+            origin = _origin(document, data)
             for index, page in enumerate(document):
                 yield _render(page, index + 1, origin)
                 page.close()
@@ -35,6 +39,15 @@ def pdf_pages(data: bytes) -> Iterator[Page]:
                 "is a password-protected PDF; send a copy without a password, or a photo or scan"
             ) from None
         raise InputError("is a damaged PDF, or one that was cut short") from None
+
+
+def _origin(document: Any, data: bytes) -> Origin:
+    entries = {}
+    for key in ("Creator", "Producer", "AIGC", "Keywords", "Subject"):
+        with contextlib.suppress(UnicodeError):
+            entries[key] = document.get_metadata_value(key)
+    editor = editor_named(entries.get("Creator"), entries.get("Producer"))
+    return Origin("PDF", editor, ai_label=ai_label(b"", [*entries.items(), *pdf_metadata(data)]))
 
 
 def _render(page: Any, number: int, origin: Origin) -> Page:
@@ -49,6 +62,9 @@ def _render(page: Any, number: int, origin: Origin) -> Page:
                 raise InputError(f"has more than the limit of {MAX_PIXELS // 10**6} megapixels")
             if area >= _SCAN_SHARE * width * height:
                 scans.append(bounds)
+                # A JPEG keeps its own metadata inside a PDF. A small picture may be only a logo.
+                label = origin.ai_label or ai_label(bytes(item.get_data()))
+                origin = msgspec.structs.replace(origin, ai_label=label)
                 densities.append(math.sqrt(pixels / area))
                 overlays = [text for text in overlays if not _within(text, bounds)]
         elif raw.FPDFTextObj_GetTextRenderMode(item) != raw.FPDF_TEXTRENDERMODE_INVISIBLE:
@@ -57,8 +73,9 @@ def _render(page: Any, number: int, origin: Origin) -> Page:
     # A plain scan is drawn at its own resolution, so that its pixels are not resampled.
     side = max(densities, default=0) * max(width, height)
     if len(scans) != 1 or overlays or side < 400:
-        side = max(side, _VECTOR_SIDE)
-    scale = (min(round(side), WORKING_SIDE) - 0.01) / max(width, height)
+        stretch = max(width / height, height / width) / 2 if is_long(width, height) else 1
+        side = max(side, _VECTOR_SIDE * stretch)
+    scale = (min(round(side), working_side(width, height)) - 0.01) / max(width, height)
     bitmap = page.render(scale=scale, rev_byteorder=True, force_bitmap_format=raw.FPDFBitmap_BGR)
     to_pixels = bitmap.get_posconv(page).to_bitmap
 

@@ -1,26 +1,16 @@
-"""The one font that kanhe draws with, and random variations that imitate other typefaces."""
+"""Random variations of kanhe's one font, which imitate other typefaces."""
 
 import functools
-import importlib.resources
 
 import cv2
 import numpy as np
 from numpy.random import Generator
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw
 
-_SIMPLIFIED_CHINESE = 2  # Its place in the font collection.
+from kanhe.documents.loading.typeface import font
+
 _SIZE = 64
 _WEIGHTS = (100, 200, 280, 350, 420, 600)
-
-
-@functools.cache
-def font(size: int, weight: int = 400) -> ImageFont.FreeTypeFont:
-    path = importlib.resources.files("manimgx_fonts_cjk") / "NotoSansCJK-VF.otf.ttc"
-    face = ImageFont.truetype(
-        str(path), size, _SIMPLIFIED_CHINESE, layout_engine=ImageFont.Layout.BASIC
-    )
-    face.set_variation_by_axes([weight])
-    return face
 
 
 def typed(text: str, rng: Generator) -> np.ndarray:
