@@ -40,7 +40,7 @@ NETWORKS = {
 def test_inputs(model, submissions):
     features, sizes = [], []
     with ScoringPipeline() as pipeline:
-        for extracted, (scores,) in pipeline.score_all(submissions, [LoadedModel(model)]):
+        for extracted, (scores,), _ in pipeline.score_all(submissions, [LoadedModel(model)]):
             sizes.append(len(extracted.documents))
             parts = zip(extracted.documents, scores.detections, extracted.structured, strict=True)
             features += [

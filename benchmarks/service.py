@@ -186,7 +186,9 @@ def scale(folder, database, count=1_000_000):
 
         def look_up(fingerprint):
             with server.store.database.connect() as connection:
-                return reuse_index.matches(connection, server.store, merchant, fingerprint)
+                return reuse_index.reuse_in_store(
+                    connection, server.store, merchant, [fingerprint]
+                ).links
 
         def page(query):
             return milliseconds([lambda: console.get(f"/console?{query}").is_success] * 13)

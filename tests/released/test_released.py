@@ -82,6 +82,8 @@ def test_the_store(release, expected, database, request):
         assert [(each.merchant, each.label) for each in exported] == [("M17", 0), ("商户二", 1)]
         assert exported[1].uploads[0].path.read_bytes() == (release / "forged.jpg").read_bytes()
 
+        assert [each["case"] for each in commands.json_lines(admin("block", "list"))] == [forged]
+
         files = (release / "licence.jpg", release / "card.jpg")
         repeat = server.submit(*files, merchant="M17", headers={"Idempotency-Key": "first"})
         assert repeat.json()["id"] == first

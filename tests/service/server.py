@@ -14,7 +14,7 @@ from tests.commands import KANHE, free_port
 from tests.federation.support import eventually
 
 PASSWORD = "correct horse battery"
-SCOPES = ("assess", "read", "erase", "metrics")
+SCOPES = ("assess", "read", "erase", "block", "metrics")
 
 
 class Server:

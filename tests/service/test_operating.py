@@ -12,7 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from kanhe.assessment.rules import RULES
-from kanhe.service.web.console.pages import _WORDS
+from kanhe.service.web.console.words import WORDS, Words
 from tests import commands
 from tests.service.server import Server
 
@@ -37,8 +37,14 @@ def test_unsafe_or_wrong_options_are_refused(option, cause, tmp_path):
     assert cause in commands.the_error(done)
 
 
-def test_every_finding_has_a_short_name_in_both_languages():
-    assert not RULES.keys() - _WORDS.keys() and {len(each) for each in _WORDS.values()} == {2}
+def test_every_finding_has_a_short_name_in_both_languages(monkeypatch):
+    english, chinese = Words("en"), Words("zh")
+    assert {len(each) for each in WORDS.values()} == {2}
+    assert all(english(code).isascii() and not chinese(code).isascii() for code in RULES)
+    monkeypatch.delitem(WORDS, "expired")
+    assert (english("expired"), chinese("expired")) == ("Expired", "证件已于 … 过期")
+    fields = [chinese.field(each, "id_card_front") for each in ("name", "shoe_size", "page")]
+    assert fields == ["姓名", "shoe size", "page"]
 
 
 def test_webhooks_are_signed_and_retried_and_overload_gets_429(tmp_path, files):

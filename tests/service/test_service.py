@@ -19,8 +19,7 @@ from kanhe.service.auth import accounts
 from kanhe.service.storage import erasure, rotation, schema
 from kanhe.service.storage.cases import StoredCase
 from kanhe.service.storage.store import Store
-from kanhe.service.web.api import routes
-from kanhe.service.web.app import CONSOLE
+from kanhe.service.web.app import API, CONSOLE
 from kanhe.service.web.middleware import OPEN_PATHS
 from tests import commands, forms
 from tests.federation.support import eventually
@@ -48,7 +47,7 @@ def test_the_migrations_give_the_schema_and_a_later_one_is_refused(server):
         assert compare_metadata(MigrationContext.configure(connection), schema.METADATA) == []
     server.store.rows(sql.text("UPDATE alembic_version SET version_num = '99'"))
     done = commands.kanhe("admin", "key", "list", env=server.environment, status=1)
-    server.store.rows(sql.text("UPDATE alembic_version SET version_num = '2'"))
+    server.store.rows(sql.text("UPDATE alembic_version SET version_num = '3'"))
     assert "from a newer kanhe" in commands.the_error(done)
 
 
@@ -64,7 +63,7 @@ def test_the_answer_is_python_s_at_once_or_by_polling(server, files, monkeypatch
     assert (later.status_code, later.json()["status"]) == (202, "queued")
     eventually(lambda: server.api.get(later.headers["location"]).status_code == 200)
     assert server.api.get(later.headers["location"]).json().items() >= expected.items()
-    assert "校验" in server.api.get(later.headers["location"], params={"lang": "zh"}).text
+    assert "校验" in server.api.get(later.headers["location"], params={"lang": "ZH_cn"}).text
 
 
 def test_requests_with_one_idempotency_key_make_one_case(server):
@@ -180,7 +179,7 @@ def test_every_route_refuses_no_credentials_and_too_weak_a_role(server):
         server.console("strong", "admin"),
     )
     described = nobody.get("/openapi.json").json()["paths"]
-    for method, path, route in paths_of(routes.router):
+    for method, path, route in paths_of(*API):
         (scope,) = described[route.path][method.lower()]["security"][0]["key"]
         others = server.client(*set(SCOPES) - {scope})
         statuses = [each.request(method, path).status_code for each in (nobody, admin, others)]
@@ -265,6 +264,8 @@ def test_reuse_is_found_under_another_merchant_and_never_under_one_s_own(server,
         0,
     ]
     assert stolen["decision"] == "review"
+    (finding,) = [each for each in stolen["documents"][0]["findings"] if each["other_submission"]]
+    assert finding["other_submission"] == first["id"] and first["id"] in finding["message"]
     assert stolen["id"] in server.console("linker").get(f"/console/cases/{first['id']}").text
 
 

@@ -31,6 +31,12 @@ class PlatformFindings(NamedTuple):
     by_document: Sequence[Sequence[RawFinding]] = ()
     unchecked: Sequence[Skipped] = ()
 
+    @classmethod
+    def joined(cls, *parts: "PlatformFindings") -> "PlatformFindings":
+        columns = zip(*(each.by_document for each in parts if each.by_document), strict=True)
+        by_document = [[finding for found in column for finding in found] for column in columns]
+        return cls(by_document, [skipped for each in parts for skipped in each.unchecked])
+
 
 @dataclass(frozen=True)
 class AssessmentBuilder:

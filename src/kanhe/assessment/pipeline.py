@@ -17,6 +17,8 @@ from kanhe.features.pipeline.extractor import FeatureExtractor, LoadedFile
 from kanhe.features.visual.inputs import VisualInputs
 from kanhe.model.detections import Detections
 from kanhe.model.file import ModelFile
+from kanhe.registry.businesses import Registry
+from kanhe.registry.look_up import Listings, look_up
 
 if TYPE_CHECKING:
     from kanhe.model.scorer import Scorer
@@ -53,6 +55,8 @@ class ScoredSubmission(NamedTuple):
     extracted: ExtractedSubmission
     scores: list[Scores]
     """In the order of the models."""
+    listings: Listings | None
+    """What the registry has for each licence. None if there is no registry."""
 
 
 class ScoringPipeline:
@@ -68,7 +72,9 @@ class ScoringPipeline:
         cache: bool = True,
         scheduler: str | None = None,
         options: ReadingOptions | None = None,
+        registry: Registry | None = None,
     ) -> None:
+        self._registry = registry
         self._extractor = FeatureExtractor(
             workers=workers, cache=cache, scheduler=scheduler, options=options
         )
@@ -102,13 +108,16 @@ class ScoringPipeline:
         files = self._extractor.for_each_file(submission, functools.partial(self._detect, models))
         found, failures = collect(submission, files)
         documents = [document for document, _ in found]
+        listings = None
+        if self._registry:
+            listings = look_up(self._registry, [each.transcript.document for each in documents])
         extracted = ExtractedSubmission.checked(submission, documents, failures, as_of)
         scores = []
         for number, model in enumerate(models):
             detections = [by_model[number] for _, by_model in found]
             risks = model.scorer().risks(extracted, detections).tolist()
             scores.append(Scores(model.file, risks, detections))
-        return ScoredSubmission(extracted, scores)
+        return ScoredSubmission(extracted, scores, listings)
 
     def _detect(
         self, models: Sequence[LoadedModel], upload: Upload

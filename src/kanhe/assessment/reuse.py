@@ -1,18 +1,26 @@
 """Detecting that several merchants submitted the same document, business or person."""
 
-from collections.abc import Iterator
-from typing import Self
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import NamedTuple, Self
 
 import msgspec
 
 from kanhe.assessment import rules
-from kanhe.documents.findings import Rule
+from kanhe.assessment.builder import PlatformFindings
+from kanhe.documents.findings import RawFinding, Rule
 from kanhe.documents.kinds import OTHER
 from kanhe.documents.picture_hash import distance
 from kanhe.features.pipeline.extracted import ExtractedDocument
 
 _DETAILS = ("name", "representative", "established", "birth_date", "valid_from", "valid_until")
 _BAND, _NEAR_BITS = 4, 16
+_STRONGEST_FIRST = (rules.DOCUMENT_REUSED, rules.NUMBER_REUSED, rules.FILE_REUSED)
+
+CANDIDATES_A_MARK = 10
+"""The most submissions that an index returns for one mark.
+
+A fraud ring may have thousands, and every licence of one template can share a mark.
+"""
 
 
 class Fingerprint(msgspec.Struct, frozen=True):
@@ -38,10 +46,14 @@ class Fingerprint(msgspec.Struct, frozen=True):
     def marks(self) -> Iterator[str]:
         """Keys for looking up the documents that might match: candidates share at least one."""
         yield self.content
-        yield from self.numbers.values()
-        yield from self._pairs()
+        yield from self.text_marks()
         for start in range(0, len(self.picture), _BAND):
             yield f"{start}/{self.picture[start : start + _BAND].hex()}"
+
+    def text_marks(self) -> Iterator[str]:
+        """The marks that come from what was read."""
+        yield from self.numbers.values()
+        yield from self._pairs()
 
     def match(self, other: Self) -> Rule | None:
         """The rule that applies if two merchants submitted these two documents, or None."""
@@ -75,3 +87,39 @@ class Fingerprint(msgspec.Struct, frozen=True):
         for name in ("name", "representative"):
             if date and name in details:
                 yield f"{details[name]}/{date}"
+
+
+class Earlier(NamedTuple):
+    """A submission of another merchant."""
+
+    id: str
+    documents: Sequence[Fingerprint]
+
+
+class Reuse(NamedTuple):
+    findings: PlatformFindings
+    links: dict[str, str]
+    """The code of a finding, by the id of each submission that matched."""
+
+
+def find_reuse(
+    documents: Sequence[Fingerprint], candidates: Callable[[Fingerprint], Iterable[Earlier]]
+) -> Reuse:
+    """Give each document its strongest finding, which names the first submission that has it.
+
+    `candidates` asks an index for the submissions that share a mark with a document, and gives the
+    oldest first. The index only finds them. Comparing fingerprints decides.
+    """
+    findings, links = list[list[RawFinding]](), dict[str, str]()
+    for document in documents:
+        found = [
+            (rule.code, earlier.id, _STRONGEST_FIRST.index(rule))
+            for earlier in candidates(document)
+            for other in earlier.documents
+            if (rule := document.match(other))
+        ]
+        found.sort(key=lambda each: each[2])
+        findings.append([RawFinding(code, None, other, other) for code, other, _ in found[:1]])
+        for code, earlier_id, _ in found:
+            links.setdefault(earlier_id, code)
+    return Reuse(PlatformFindings(findings), links)

@@ -45,20 +45,83 @@ KIND_MISMATCH = Rule(
 DOCUMENT_REUSED = Rule(
     "document_reused",
     "high",
-    "Another merchant has submitted this document.",
-    "其他商户曾提交过同一份证件。",
+    "Another merchant has submitted this document, in the submission {}.",
+    "其他商户曾提交过同一份证件，见提交 {}。",
 )
 NUMBER_REUSED = Rule(
     "number_reused",
     "high",
-    "Another merchant has submitted a document with this credit code or ID number.",
-    "其他商户曾提交过带有同一信用代码或证件号码的证件。",
+    "Another merchant has submitted a document with this credit code or ID number, in the "
+    "submission {}.",
+    "其他商户曾提交过带有同一信用代码或证件号码的证件，见提交 {}。",
 )
 FILE_REUSED = Rule(
     "file_reused",
     "low",
-    "Another merchant has submitted this picture, or one that looks the same.",
-    "其他商户曾提交过同一张或外观相同的图片。",
+    "Another merchant has submitted this picture, or one that looks the same, in the "
+    "submission {}.",
+    "其他商户曾提交过同一张或外观相同的图片，见提交 {}。",
+)
+
+# From the registry.
+
+REGISTRY_CODE_UNKNOWN = Rule(
+    "registry_code_unknown",
+    "high",
+    "The registry has no business with this credit code.",
+    "企业登记库中没有此统一社会信用代码。",
+)
+REGISTRY_CODE_MISMATCH = Rule(
+    "registry_code_mismatch",
+    "high",
+    "The registry lacks this code, and has this business's name under another: {}.",
+    "企业登记库中没有此代码，该名称登记的代码为：{}。",
+)
+REGISTRY_NAME_MISMATCH = Rule(
+    "registry_name_mismatch",
+    "high",
+    "The registry has another name for this business: {}.",
+    "名称与企业登记库不一致，登记的名称为：{}。",
+)
+REGISTRY_REPRESENTATIVE_MISMATCH = Rule(
+    "registry_representative_mismatch",
+    "high",
+    "The registry has another representative for this business: {}.",
+    "法定代表人或经营者与企业登记库不一致，登记的是：{}。",
+)
+REGISTRY_ESTABLISHED_MISMATCH = Rule(
+    "registry_established_mismatch",
+    "high",
+    "The registry has another founding date for this business: {}.",
+    "成立日期与企业登记库不一致，登记的日期为：{}。",
+)
+REGISTRY_STATUS_CLOSED = Rule(
+    "registry_status_closed",
+    "high",
+    "The registry says that this business may no longer trade. Its status is: {}.",
+    "企业登记库显示该主体已不能经营，登记状态为：{}。",
+)
+
+# From the block lists.
+
+CODE_BLOCKED = Rule(
+    "code_blocked",
+    "high",
+    "This credit code or registration number is on the block list.",
+    "此统一社会信用代码或注册号在黑名单中。",
+)
+ID_NUMBER_BLOCKED = Rule(
+    "id_number_blocked", "high", "This ID number is on the block list.", "此身份号码在黑名单中。"
+)
+DOCUMENT_BLOCKED = Rule(
+    "document_blocked", "high", "This document is on the block list.", "此证件在黑名单中。"
+)
+DOCUMENT_LIKE_BLOCKED = Rule(
+    "document_like_blocked",
+    "high",
+    "This document differs in one field from one on the block list. It may be another edit, or "
+    "the genuine original.",
+    "此证件与黑名单中的证件仅有一个字段不同，可能是另一份篡改件，也可能是真实的原件。",
 )
 
 EDIT_CODES = frozenset({TEXT_EDITED.code, PICTURE_EDITED.code})

@@ -46,6 +46,12 @@ State = Annotated[
     Path | None, typer.Option(help="The folder for this job's state.  [default: in KANHE_HOME]")
 ]
 PolicyFile = Annotated[Path | None, typer.Option(help="The policy file.")]
+Registry = Annotated[
+    str | None,
+    typer.Option(metavar="FILE|URL", help="Your company registry: CSV, xlsx, or an HTTP endpoint."),
+]
+Scope = Annotated[bool, typer.Option(help="Read a licence's business scope, which takes time.")]
+Text = Annotated[bool, typer.Option("--text", help="Give the lines of documents of no known kind.")]
 TrustSynthetic = Annotated[
     bool, typer.Option("--trust-synthetic", help="Let a model of synthetic data move decisions.")
 ]

@@ -1,15 +1,22 @@
 """What a merchant sent, and what the platform knows about it."""
 
 import datetime
+import inspect
+import io
 import os
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Self
+from typing import IO, Any, Self
 
-from kanhe._base.errors import UsageError
+from kanhe._base.errors import InputError, UsageError
+from kanhe._base.files import reason_of
 from kanhe._base.validation import check_fields
+from kanhe.documents.limits import MAX_FILE_BYTES
+
+Source = str | os.PathLike[str] | bytes | bytearray | memoryview | IO[bytes]
+"""A picture or a PDF: its path, its content, or a file object in binary mode."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,15 +73,68 @@ class Submission:
         return self.differing.get(column, first)
 
     @classmethod
-    def of_files(cls, files: Iterable[str | os.PathLike[str]]) -> Self:
-        """A submission of these files. Its id is the first file's name."""
-        uploads = tuple(Upload(os.fspath(file), Path(file)) for file in files)
-        if not uploads:
+    def of_files(cls, files: Source | Iterable[Source]) -> Self:
+        """A submission of one file or several. Its id is the first file's name.
+
+        A file object that cannot be read, and content that is too large, set its `error`.
+        """
+        sources = _listed(files)
+        if not (names := [_name_of(each, number) for number, each in enumerate(sources, 1)]):
             raise UsageError("a submission needs at least one file")
-        return cls(uploads[0].path.name, uploads)
+        uploads, errors = [], []
+        for number, (name, source) in enumerate(zip(names, sources, strict=True)):
+            try:
+                if isinstance(source, str | os.PathLike):
+                    uploads.append(Upload(name, Path(source)))
+                else:  # The path only keeps apart two uploads of one name.
+                    uploads.append(Upload(name, Path(str(number)), data=_content(source, name)))
+            except InputError as error:
+                errors.append(str(error))
+        return cls(Path(names[0]).name, tuple(uploads), error="; ".join(errors) or None)
 
 
 def merchant_key(merchant: str) -> str:
     """The same for ids that differ only in letter case, width, padding or invisible characters."""
     text = unicodedata.normalize("NFKC", merchant).casefold()
     return "".join(each for each in text if unicodedata.category(each) != "Cf").strip()
+
+
+def _listed(files: Any) -> list[Any]:
+    # Text, bytes and file objects can be iterated over too, and each is one file.
+    single = isinstance(files, str | bytes | bytearray | memoryview) or hasattr(files, "read")
+    return [files] if single or not isinstance(files, Iterable) else list(files)
+
+
+def _name_of(source: object, number: int) -> str:
+    if isinstance(source, str | os.PathLike):
+        return os.fsdecode(source)
+    # Web frameworks keep the name that the merchant chose in `filename`.
+    name = getattr(source, "filename", None) or getattr(source, "name", None)
+    return name if name and isinstance(name, str) else f"file-{number}"
+
+
+def _content(source: Any, name: str) -> bytes:
+    if isinstance(source, bytes | bytearray | memoryview):
+        source = io.BytesIO(source)
+    if not hasattr(source, "read"):
+        kind = type(source).__name__
+        raise UsageError(f"a file must be a path, bytes or a binary file object, not {kind}")
+    if getattr(source, "closed", False):
+        raise UsageError(f"the file {name} is closed; assess it while it is still open")
+    if inspect.iscoroutinefunction(source.read):
+        raise UsageError(f"the file {name} is asynchronous; give the result of `await file.read()`")
+    data = bytearray()
+    try:
+        if not isinstance(source.read(0), bytes):
+            raise UsageError(f"the file {name} is open in text mode; open it with the mode 'rb'")
+        if getattr(source, "seekable", bool)():  # One that was just written stands at its end.
+            source.seek(0)
+        while len(data) <= MAX_FILE_BYTES and (chunk := source.read(1 << 20)):
+            data += chunk
+    except io.UnsupportedOperation:
+        raise UsageError(f"the file {name} is not open for reading; use the mode 'rb'") from None
+    except OSError as error:
+        raise InputError(f"the file {name} cannot be read: {reason_of(error)}") from None
+    if len(data) > MAX_FILE_BYTES:
+        raise InputError(f"the file {name} is larger than the limit of {MAX_FILE_BYTES >> 20} MiB")
+    return bytes(data)

@@ -50,7 +50,7 @@ def score(
     if not any(each.error for each in listed):
         _need_both_classes(name, listed, [])
     for done, (submission, result) in enumerate(
-        zip(listed, assessor.assess_all(listed), strict=True), 1
+        zip(listed, assessor.assess_all(listed, reuse=False), strict=True), 1
     ):
         progress(f"Assessing {name}", done, len(listed))
         if result.error:

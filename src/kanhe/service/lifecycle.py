@@ -5,8 +5,10 @@ import contextlib
 import logging
 from collections.abc import AsyncIterator, Iterator
 
+from kanhe._base.errors import KanheError
 from kanhe._base.processes.workers import Workers
 from kanhe.documents.limits import MAX_SECONDS
+from kanhe.registry import open_registry
 from kanhe.service import model_registry
 from kanhe.service.auth import accounts
 from kanhe.service.options import Options
@@ -17,10 +19,11 @@ from kanhe.service.queue.scoring import CaseScorer
 from kanhe.service.queue.worker import QueueWorker
 from kanhe.service.readiness import Readiness
 from kanhe.service.storage import erasure
+from kanhe.service.storage.queries import blocks
 from kanhe.service.storage.store import Store
 
 _log = logging.getLogger(__name__)
-_TIDY_SECONDS = 600
+_TIDY_SECONDS, _REGISTRY_SECONDS = 600, 2
 
 
 class Service:
@@ -29,7 +32,10 @@ class Service:
         self._sender = webhooks.Sender(store, options.webhook) if options.webhook else None
         if options.model:
             model_registry.start_with(store, options.model)
-        self._scorer = CaseScorer(store, options.workers)
+        blocks.add_earlier_verdicts(store)
+        self._registry = None if options.registry is None else open_registry(options.registry)
+        self._registry_failure = ""
+        self._scorer = CaseScorer(store, options, self._registry)
         self.cores = self._scorer.pipeline.cores
         writer = ResultWriter(
             store, options.policy, options.sample_share, notify=bool(self._sender)
@@ -45,6 +51,8 @@ class Service:
         self._loop, background = asyncio.get_running_loop(), Background()
         self.queue_worker.start(background)
         background.repeat("tidying", self._tidy, _TIDY_SECONDS)
+        if self._registry:
+            background.repeat("refreshing the registry", self._refresh_registry, _REGISTRY_SECONDS)
         if self._sender:
             background.repeat("sending webhooks", self._sender.send_due, 0.5)
         try:
@@ -72,6 +80,16 @@ class Service:
                 event.set()
 
         self._loop.call_soon_threadsafe(wake)
+
+    def _refresh_registry(self) -> None:
+        assert self._registry
+        try:
+            self._registry.refresh()
+            self._registry_failure = ""
+        except KanheError as error:
+            if str(error) != self._registry_failure:
+                _log.error("the registry's earlier rows stay in use: %s", error)
+            self._registry_failure = str(error)
 
     def _tidy(self) -> None:
         days = self.options.retention_days

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from kanhe.assessment.policy import Policy
+from kanhe.documents.options import ReadingOptions
 
 
 @dataclass(frozen=True)
@@ -19,3 +20,6 @@ class Options:
     max_queue: int = 1000
     https: bool = False
     """Whether browsers reach it over TLS, here or at a proxy."""
+    registry: str | None = None
+    """The path of a table, or the address of an endpoint."""
+    reading: ReadingOptions = field(default_factory=ReadingOptions)

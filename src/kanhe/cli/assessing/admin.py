@@ -1,8 +1,6 @@
-import contextlib
 import sys
-from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 import typer
 
@@ -11,16 +9,15 @@ from kanhe._base.extras import require
 from kanhe._base.files import read_file
 from kanhe.cli import _options as options
 from kanhe.cli._output import say
-
-if TYPE_CHECKING:
-    from kanhe.service.storage.store import Store
+from kanhe.cli.assessing import block
+from kanhe.cli.assessing._store import ACTOR, naming_outages, open_store
 
 app = typer.Typer(no_args_is_help=True)
 user, key, model = (typer.Typer(no_args_is_help=True) for _ in range(3))
 app.add_typer(user, name="user", help="Accounts for the console.")
 app.add_typer(key, name="key", help="Keys for the API.")
 app.add_typer(model, name="model", help="The live model and its shadow.")
-_ACTOR = "operator"
+app.add_typer(block.app, name="block", help="Block lists of codes, ID numbers and documents.")
 
 UserName = Annotated[str, typer.Argument(help="The name with which the user logs in.")]
 KeyName = Annotated[str, typer.Argument(help="The name of the API key.")]
@@ -35,28 +32,6 @@ def _where(
 ) -> None:
     """Look after the service. It need not be stopped."""
     context.obj = (folder, database, keys)
-
-
-def _store(context: typer.Context, *, create: bool = False) -> "Store":
-    require("service")
-    from kanhe.service.storage.store import Store
-
-    store = context.with_resource(Store(*context.obj, create=create))
-    context.with_resource(_naming_outages())
-    say(f"{'Made a new store in' if store.is_new else 'Using'} {store.place}.")
-    return store
-
-
-@contextlib.contextmanager
-def _naming_outages() -> Iterator[None]:
-    from kanhe.service.storage.outages import outage_in
-
-    try:
-        yield
-    except Exception as error:
-        if isinstance(error, KanheError) or not (cause := outage_in(error)):
-            raise
-        raise KanheError(f"{cause}; it is safe to run this command again") from None
 
 
 def _password() -> str:
@@ -75,7 +50,7 @@ def add_user(
     ] = "reviewer",
 ) -> None:
     """Make an account. The password is asked for, or read from standard input."""
-    store = _store(context, create=True)
+    store = open_store(context, create=True)
     from kanhe.service.auth import accounts
 
     accounts.add_user(store, name, role, _password())
@@ -84,7 +59,7 @@ def add_user(
 @user.command("password")
 def set_password(context: typer.Context, name: UserName) -> None:
     """Set a new password, and end the account's sessions."""
-    store = _store(context)
+    store = open_store(context)
     from kanhe.service.auth import accounts
 
     accounts.set_password(store, name, _password())
@@ -93,7 +68,7 @@ def set_password(context: typer.Context, name: UserName) -> None:
 @user.command("remove")
 def remove_user(context: typer.Context, name: UserName) -> None:
     """Remove an account. Its verdicts and its audit trail stay."""
-    store = _store(context)
+    store = open_store(context)
     from kanhe.service.auth import accounts
 
     accounts.remove_user(store, name)
@@ -102,7 +77,7 @@ def remove_user(context: typer.Context, name: UserName) -> None:
 @user.command("list")
 def list_users(context: typer.Context) -> None:
     """Show each account and its role."""
-    store = _store(context)
+    store = open_store(context)
     from kanhe.service.storage.queries import accounts
 
     for row in accounts.every(store):
@@ -116,12 +91,13 @@ def create_key(
     scope: Annotated[
         list[str] | None,
         typer.Option(
-            help="assess, read, read_any, erase or metrics. May be repeated.  [default: assess]"
+            help="assess, read, read_any, erase, block or metrics. May be repeated.  "
+            "[default: assess]"
         ),
     ] = None,
 ) -> None:
     """Print a new key. It cannot be shown again."""
-    store = _store(context, create=True)
+    store = open_store(context, create=True)
     from kanhe.service.auth import api_keys
 
     print(api_keys.create(store, name, scope or ["assess"]))
@@ -130,7 +106,7 @@ def create_key(
 @key.command("revoke")
 def revoke_key(context: typer.Context, name: KeyName) -> None:
     """End a key at once."""
-    store = _store(context)
+    store = open_store(context)
     from kanhe.service.auth import api_keys
 
     api_keys.revoke(store, name)
@@ -139,7 +115,7 @@ def revoke_key(context: typer.Context, name: KeyName) -> None:
 @key.command("list")
 def list_keys(context: typer.Context) -> None:
     """Show each key's name and scopes."""
-    store = _store(context)
+    store = open_store(context)
     from kanhe.service.storage.queries import api_keys
 
     for row in api_keys.every(store):
@@ -152,34 +128,34 @@ def shadow(
     file: Annotated[Path | None, typer.Argument(help="A model file.")] = None,
 ) -> None:
     """Run a model beside the live one. With no file, stop doing so."""
-    store = _store(context)
+    store = open_store(context)
     from kanhe.service import model_registry
 
-    model_registry.shadow(store, read_file(file, "the model file") if file else None, _ACTOR)
+    model_registry.shadow(store, read_file(file, "the model file") if file else None, ACTOR)
 
 
 @model.command("promote")
 def promote(context: typer.Context) -> None:
     """Make the shadow model live."""
-    store = _store(context)
+    store = open_store(context)
     from kanhe.service import model_registry
 
-    model_registry.promote(store, _ACTOR)
+    model_registry.promote(store, ACTOR)
 
 
 @model.command("rollback")
 def roll_back(context: typer.Context) -> None:
     """Go back to the model that was live before."""
-    store = _store(context)
+    store = open_store(context)
     from kanhe.service import model_registry
 
-    model_registry.roll_back(store, _ACTOR)
+    model_registry.roll_back(store, ACTOR)
 
 
 @model.command("show")
 def show_models(context: typer.Context) -> None:
     """Show the models, and how the shadow compares, as JSON."""
-    store = _store(context)
+    store = open_store(context)
     import msgspec
 
     from kanhe.service import model_registry
@@ -197,10 +173,10 @@ def export(
     folder: Annotated[Path, typer.Argument(help="Where to write the files and their manifest.")],
 ) -> None:
     """Write the verdicts as a manifest to train on, with their files, unencrypted."""
-    store = _store(context)
+    store = open_store(context)
     from kanhe.service.review.export import export_to_folder
 
-    count = export_to_folder(store, folder, _ACTOR)
+    count = export_to_folder(store, folder, ACTOR)
     print(f"Wrote {folder / 'manifest.csv'} and {count} files.")
     say("They are not encrypted, and erasure does not reach them: delete them after training.")
 
@@ -211,10 +187,10 @@ def erase(
     merchant: Annotated[str, typer.Argument(help="The merchant, as it was submitted.")],
 ) -> None:
     """Remove all that is stored of a merchant."""
-    store = _store(context)
+    store = open_store(context)
     from kanhe.service.storage.erasure import erase_merchant
 
-    if not (count := erase_merchant(store, merchant, _ACTOR)):
+    if not (count := erase_merchant(store, merchant, ACTOR)):
         raise KanheError("no case has that merchant")
     print(f"Erased {count} cases.")
 
@@ -222,10 +198,10 @@ def erase(
 @app.command()
 def rotate(context: typer.Context) -> None:
     """Change the master key, and destroy the old one."""
-    store = _store(context)
+    store = open_store(context)
     from kanhe.service.storage import rotation
 
-    done = rotation.rotate(store, _ACTOR)
+    done = rotation.rotate(store, ACTOR)
     print(f"Rewrapped the keys of {done.rewrapped} cases. Make a new backup.")
     if done.unreadable:
         say(f"No key in the key file opens {done.unreadable} other cases. They were left alone.")
@@ -240,10 +216,10 @@ def backup(
     ] = None,
 ) -> None:
     """Copy the database, files, models and keys as of one moment, while the service runs."""
-    store = _store(context)
+    store = open_store(context)
     from kanhe.service.storage.backups import back_up
 
-    made = back_up(store, folder, keys_to, _ACTOR)
+    made = back_up(store, folder, keys_to, ACTOR)
     print(f"Wrote {made.cases} cases and {made.files} files to {folder}.")
     if not keys_to:
         say("It holds the keys too, so whoever has it can read it. --keys-to keeps them apart.")
@@ -268,16 +244,16 @@ def restore(
     from kanhe.service.storage.store import default_folder
 
     folder, database, keys = context.obj
-    with _naming_outages():
+    with naming_outages():
         done = backups.restore(
             source,
             keys_from,
             folder=folder or default_folder(),
             database=database,
             keys=keys,
-            actor=_ACTOR,
+            actor=ACTOR,
         )
-    _store(context)
+    open_store(context)
     print(f"Restored {done.cases} cases, as of {done.taken:%Y-%m-%d %H:%M:%S} UTC.")
     say("Repeat any erasure, and any removal of a key or an account, that came after that.")
 
@@ -285,7 +261,7 @@ def restore(
 @app.command()
 def webhook_secret(context: typer.Context) -> None:
     """Print the secret that signs webhooks."""
-    store = _store(context)
+    store = open_store(context)
     from kanhe.service.queue import webhooks
 
     print(webhooks.secret(store))
@@ -294,7 +270,7 @@ def webhook_secret(context: typer.Context) -> None:
 @app.command()
 def trail(context: typer.Context) -> None:
     """Print the audit trail, a JSON line for each entry."""
-    store = _store(context)
+    store = open_store(context)
     import msgspec
 
     from kanhe.service.storage.queries import audit_trail

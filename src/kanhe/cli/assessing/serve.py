@@ -15,6 +15,9 @@ def command(
         typer.Option(help="Make it live, unless the last start named this path."),
     ] = None,
     policy: options.PolicyFile = None,
+    registry: options.Registry = None,
+    scope: options.Scope = True,
+    text: options.Text = False,
     trust_synthetic: options.TrustSynthetic = False,
     host: Annotated[str, typer.Option(help="Beyond this machine, it needs TLS.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65535, help="The port to listen on.")] = 8000,
@@ -49,6 +52,7 @@ def command(
     if retention_days is not None and not retention_days > 0:
         raise UsageError("--retention-days must be more than 0")
     require("service")
+    from kanhe.documents.options import ReadingOptions
     from kanhe.service.options import Options
     from kanhe.service.server import serve
     from kanhe.service.storage.store import Store
@@ -64,6 +68,8 @@ def command(
         max_body << 20,
         max_queue,
         https=bool(tls_cert or proxy),
+        registry=registry,
+        reading=ReadingOptions(scope, text),
     )
     with Store(folder, database, keys) as store:
         certificate = (tls_cert, tls_key) if tls_cert and tls_key else None

@@ -10,7 +10,7 @@ from kanhe.service.auth.accounts import check_name
 from kanhe.service.storage.queries import api_keys as stored
 from kanhe.service.storage.store import Store
 
-Scope = Literal["assess", "read", "read_any", "erase", "metrics"]
+Scope = Literal["assess", "read", "read_any", "erase", "block", "metrics"]
 
 
 class Caller(NamedTuple):

@@ -1,4 +1,4 @@
-"""Storing a case's assessment, with its reuse findings, and sending it on to review."""
+"""Storing a case's assessment, with what the platform knows, and sending it on to review."""
 
 import hashlib
 import secrets
@@ -6,13 +6,15 @@ from typing import get_args
 
 import msgspec
 
-from kanhe.assessment.builder import AssessmentBuilder, in_file
+from kanhe.assessment.builder import AssessmentBuilder, PlatformFindings, in_file
 from kanhe.assessment.policy import Policy
+from kanhe.assessment.registry_check import check_registry
 from kanhe.assessment.result import Assessment
 from kanhe.assessment.reuse import Fingerprint
 from kanhe.documents.findings import Language
 from kanhe.features.pipeline.extracted import ExtractedDocument, ExtractedSubmission
-from kanhe.service.queue.reuse_index import find_reuse
+from kanhe.service import block_lists
+from kanhe.service.queue.reuse_index import reuse_in_store
 from kanhe.service.queue.scoring import ScoredCase
 from kanhe.service.review.redaction import hidden_boxes
 from kanhe.service.storage.cases import StoredCase
@@ -33,21 +35,23 @@ class ResultWriter:
             set_setting(connection, f"policy {self._policy_digest}", text.decode())
 
     def write(self, case: StoredCase, scored: ScoredCase) -> None:
-        (extracted, live, shadow), store, policy = scored, self._store, self._policy
+        (extracted, live, shadow, listings), store, policy = scored, self._store, self._policy
         fingerprints = [Fingerprint.of(each) for each in extracted.documents]
         places = [_place(extracted, each) for each in extracted.documents]
+        read = [each.transcript.document for each in extracted.documents]
+        listed = check_registry(read, listings, complete=policy.registry_complete)
+        blocked = block_lists.check(store, extracted.documents)
         # One at a time, or two copies that arrive together would each miss the other.
         with store.locked() as connection:
             # Check the keys: with wrong ones, no earlier case could be matched.
             store.newest_master(connection)
-            reused, links = find_reuse(connection, store, case.row.merchant, fingerprints)
+            reused, links = reuse_in_store(connection, store, case.row.merchant, fingerprints)
+            known = PlatformFindings.joined(listed, blocked, reused)
             assessments = {
-                language: AssessmentBuilder(extracted, live, policy, language, reused).build()
+                language: AssessmentBuilder(extracted, live, policy, language, known).build()
                 for language in _LANGUAGES
             }
-            in_shadow = (
-                shadow and AssessmentBuilder(extracted, shadow, policy, "en", reused).build()
-            )
+            in_shadow = shadow and AssessmentBuilder(extracted, shadow, policy, "en", known).build()
             saved = self._save(
                 connection, case, Result(assessments, places, fingerprints), in_shadow
             )

@@ -11,7 +11,10 @@ from kanhe.assessment.pipeline import LoadedModel, Scores, ScoringPipeline
 from kanhe.documents.submission import Submission, Upload
 from kanhe.features.pipeline.extracted import ExtractedSubmission
 from kanhe.model.file import ModelFile
+from kanhe.registry.businesses import Registry
+from kanhe.registry.look_up import Listings
 from kanhe.service import model_registry
+from kanhe.service.options import Options
 from kanhe.service.storage.cases import StoredCase
 from kanhe.service.storage.store import Store
 
@@ -22,13 +25,17 @@ class ScoredCase(NamedTuple):
     extracted: ExtractedSubmission
     live: Scores | None
     shadow: Scores | None
+    listings: Listings | None
 
 
 class CaseScorer:
     """Scores cases without the cache, so that documents are kept only in the store."""
 
-    def __init__(self, store: Store, workers: int | None) -> None:
-        self._store, self.pipeline = store, ScoringPipeline(workers=workers, cache=False)
+    def __init__(self, store: Store, options: Options, registry: Registry | None) -> None:
+        self._store = store
+        self.pipeline = ScoringPipeline(
+            workers=options.workers, cache=False, options=options.reading, registry=registry
+        )
         self._loaded, self._loading = functools.lru_cache(3)(self._load), threading.Lock()
         # Load it now, so that a bad model stops the service at start.
         self._model(model_registry.selection(store).live)
@@ -41,8 +48,10 @@ class CaseScorer:
         except KanheError as error:  # A broken shadow model must not stop the assessment.
             _log.warning("the shadow model failed: %s", error)
         models = [each for each in (live, shadow) if each]
-        ((extracted, scores),) = self.pipeline.score_all([_submission(case)], models)
-        return ScoredCase(extracted, scores[0] if live else None, scores[-1] if shadow else None)
+        ((extracted, scores, listings),) = self.pipeline.score_all([_submission(case)], models)
+        return ScoredCase(
+            extracted, scores[0] if live else None, scores[-1] if shadow else None, listings
+        )
 
     def _model(self, digest: str) -> LoadedModel | None:
         with self._loading:

@@ -3,15 +3,12 @@
 import base64
 import hmac
 import logging
-import ssl
 import time
-from urllib.parse import urlsplit
 
 import httpx
 import msgspec
 
-from kanhe._base.addresses import is_loopback
-from kanhe._base.errors import UsageError
+from kanhe._base.http_client import client_for
 from kanhe.service.storage.cases import with_id
 from kanhe.service.storage.queries import deliveries
 from kanhe.service.storage.store import Row, Store
@@ -26,15 +23,8 @@ def secret(store: Store) -> str:
 
 class Sender:
     def __init__(self, store: Store, url: str) -> None:
-        parts = urlsplit(url)
-        if not parts.hostname or not (
-            parts.scheme == "https" or (parts.scheme == "http" and is_loopback(parts.hostname))
-        ):
-            raise UsageError("the webhook must be an https:// address, or http:// on this machine")
         self._store, self._url = store, url
-        self._client = httpx.Client(
-            timeout=_TIMEOUT, trust_env=False, verify=ssl.create_default_context()
-        )
+        self._client = client_for(url, "the webhook", _TIMEOUT)
 
     def send_due(self) -> None:
         store = self._store

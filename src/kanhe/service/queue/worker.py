@@ -7,7 +7,7 @@ from collections.abc import Callable
 from kanhe.service.queue.background import Background, log_failure
 from kanhe.service.queue.results import ResultWriter
 from kanhe.service.queue.scoring import CaseScorer
-from kanhe.service.storage.cases import with_token
+from kanhe.service.storage.cases import StoredCase, with_token
 from kanhe.service.storage.outages import outage_in
 from kanhe.service.storage.queries import work_queue
 from kanhe.service.storage.store import Store
@@ -50,25 +50,29 @@ class QueueWorker:
         except Exception as error:
             if outage_in(error):
                 raise
-            if not with_token(self._store, case.token):  # It was erased meanwhile.
-                self._failures.pop(case.id, None)
-                self._on_done(case.token)
+            if not self._settled_after(case, error):
                 return
-            self._failures[case.id] += 1
-            if self._stopping.is_set():
-                return
-            log_failure(f"assessing {case.token}", error)
-            if self._failures[case.id] < _TRIES:
-                return
-            if not case.readable:  # No result can be encrypted until its key is back.
-                self._held.discard(case.id)
-                work_queue.postpone(self._store, case.id, _UNREADABLE_SECONDS)
-                return
-            self._writer.write_failure(case)
         finally:
             self._held.discard(case.id)
         self._failures.pop(case.id, None)
         self._on_done(case.token)
+
+    def _settled_after(self, case: StoredCase, error: Exception) -> bool:
+        """Deal with a failed try. False if the case is to be tried again."""
+        if not with_token(self._store, case.token):  # It was erased meanwhile.
+            return True
+        self._failures[case.id] += 1
+        if self._stopping.is_set():
+            return False
+        log_failure(f"assessing {case.token}", error)
+        if self._failures[case.id] < _TRIES:
+            return False
+        if not case.readable:  # No result can be encrypted until its key is back.
+            self._held.discard(case.id)
+            work_queue.postpone(self._store, case.id, _UNREADABLE_SECONDS)
+            return False
+        self._writer.write_failure(case)
+        return True
 
     def _renew(self) -> None:
         for each in list(self._held):

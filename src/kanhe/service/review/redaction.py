@@ -1,11 +1,11 @@
-"""Keeping ID numbers out of sight, in text and on the page."""
+"""Keeping ID numbers, account numbers and home addresses out of sight, in text and on the page."""
 
 import re
 
 from kanhe.documents.geometry import Box
 from kanhe.documents.transcript import Transcript
 
-SECRET_FIELDS = ("id_number", "document_number", "mrz")
+_SECRET_FIELDS = ("id_number", "document_number", "mrz", "account_number")
 # Eighteen characters with a date of birth in them, or the fifteen of the first cards.
 _ID_NUMBER = re.compile(
     r"(?<!\d)[1-8]\d{5}[ -]?"
@@ -13,17 +13,23 @@ _ID_NUMBER = re.compile(
 )
 
 
-def masked(text: str, field: str = "") -> str:
-    if field in SECRET_FIELDS:
+def is_secret(field: str, kind: str) -> bool:
+    """The address on a licence is public, and the one on an ID card is a home."""
+    return field in _SECRET_FIELDS or (kind, field) == ("id_card_front", "address")
+
+
+def masked(text: str, field: str = "", kind: str = "") -> str:
+    if is_secret(field, kind):
         return _hide(text)
-    return text if field == "registration_number" else _ID_NUMBER.sub(lambda m: _hide(m[0]), text)
+    public = field in ("registration_number", "qr_registration_number")
+    return text if public else _ID_NUMBER.sub(lambda m: _hide(m[0]), text)
 
 
 def hidden_boxes(transcript: Transcript) -> list[Box]:
     """The boxes to paint over: secret fields, and any line that looks like an ID number."""
-    fields = transcript.document.fields
-    boxes = [fields[name].box for name in SECRET_FIELDS if name in fields]
-    if transcript.document.kind == "business_licence":
+    fields, kind = transcript.document.fields, transcript.document.kind
+    boxes = [field.box for name, field in fields.items() if is_secret(name, kind)]
+    if kind == "business_licence":
         return boxes
     number = fields["document_number"].value if "document_number" in fields else None
     return boxes + [

@@ -25,6 +25,7 @@ from kanhe.service.storage import schema
 from kanhe.service.storage.cases import find
 from kanhe.service.storage.database import database_url, lock, no_time_limit, open_database, shown
 from kanhe.service.storage.keyring import Keyring
+from kanhe.service.storage.queries import blocks
 from kanhe.service.storage.store import Store, default_key_file, files_folder, record, setting
 
 _DESCRIPTION, _ROWS = "backup.json", 5000
@@ -162,6 +163,8 @@ def _copy_case_files(store: Store, copy: sql.Engine, folder: Path) -> tuple[int,
             if not (case := find(store, c.token == token)):
                 connection.execute(schema.cases.delete().where(c.token == token))
                 record(connection, "backup", "erased", token)
+                if not blocks.has_verdict(store, token):  # Retention keeps them; erasure does not.
+                    blocks.withdraw_verdicts(connection, [token], "backup")
                 for path in files_folder(folder, store.id).glob(f"{token[:2]}/{token}.*"):
                     path.unlink()
                 continue

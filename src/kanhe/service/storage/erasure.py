@@ -7,6 +7,7 @@ import contextlib
 import logging
 import random
 import time
+from collections.abc import Callable
 
 import sqlalchemy as sql
 
@@ -14,8 +15,9 @@ from kanhe._base.files import PARTIAL_SUFFIX
 from kanhe.documents.limits import MAX_FILES
 from kanhe.features.pipeline.cache import forget
 from kanhe.service.storage.cases import StoredCase, file_path
+from kanhe.service.storage.queries import blocks
 from kanhe.service.storage.schema import cases, trail
-from kanhe.service.storage.store import Store, record
+from kanhe.service.storage.store import Connection, Store, record
 
 _log = logging.getLogger(__name__)
 _BATCH, _SETTLED_SECONDS = 200, 3600
@@ -24,14 +26,25 @@ _BATCH, _SETTLED_SECONDS = 200, 3600
 def erase_merchant(store: Store, merchant: str, actor: str) -> int:
     # A case that could not be opened at the upgrade still has the hash of the id as it was typed.
     hashes = (store.keys.merchant_hash(merchant), store.keys.hash("merchant", merchant.strip()))
-    return _erase(store, cases.c.merchant.in_(hashes), actor)
+    return _erase(
+        store,
+        cases.c.merchant.in_(hashes),
+        actor,
+        lambda connection: blocks.withdraw_merchant(connection, hashes, actor),
+    )
 
 
 def erase_case(store: Store, token: str, actor: str) -> int:
-    return _erase(store, cases.c.token == token, actor)
+    return _erase(
+        store,
+        cases.c.token == token,
+        actor,
+        lambda connection: blocks.withdraw_verdicts(connection, [token], actor),
+    )
 
 
 def erase_older_than(store: Store, days: float) -> int:
+    """The block lists keep their entries, or a forger would only have to wait."""
     return _erase(store, cases.c.created < time.time() - days * 86400, "retention")
 
 
@@ -60,10 +73,16 @@ def sweep_some_leftovers(store: Store) -> None:
             )
 
 
-def _erase(store: Store, which: sql.ColumnElement[bool], actor: str) -> int:
+def _erase(
+    store: Store,
+    which: sql.ColumnElement[bool],
+    actor: str,
+    unblock: Callable[[Connection], int] | None = None,
+) -> int:
     """Delete the matching cases, with their marks, links and pending webhooks.
 
-    The row holds the case's key, so once it is gone the files cannot be read.
+    The row holds the case's key, so once it is gone the files cannot be read. `unblock` runs last,
+    when no verdict can be added any more, and also if retention has already removed the cases.
     """
     count = 0
     while found := [
@@ -79,6 +98,10 @@ def _erase(store: Store, which: sql.ColumnElement[bool], actor: str) -> int:
             for number in range(MAX_FILES):
                 file_path(store, case.token, number).unlink(missing_ok=True)
         count += len(found)
-    if count:
+    unblocked = 0
+    if unblock:
+        with store.locked() as connection:
+            unblocked = unblock(connection)
+    if count or unblocked:
         store.drop_old_pages()
     return count

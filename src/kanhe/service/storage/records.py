@@ -48,7 +48,7 @@ class PagePlace(msgspec.Struct, frozen=True):
     size: tuple[int, int]
     fields: dict[str, Box]
     hidden: list[Box]
-    """The boxes that show an ID number, which the console paints over."""
+    """The boxes that show an ID number or another secret, which the console paints over."""
 
 
 class Result(msgspec.Struct, frozen=True):

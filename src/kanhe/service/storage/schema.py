@@ -82,6 +82,38 @@ links = Table(
     _needed("code", Text),
 )
 
+blocks = Table(
+    "blocks",
+    METADATA,
+    Column("id", Integer, primary_key=True),
+    _needed("kind", Text),
+    _needed("source", Text),
+    _needed("digest", LargeBinary),
+    # For a document, the keyed hash of each of its fields.
+    Column("document", LargeBinary),
+    # Not a foreign key, as the entry stays when retention removes its case.
+    Column("case_token", Text, index=True),
+    Column("merchant", LargeBinary, index=True),
+    _needed("actor", Text),
+    _needed("created", Double),
+    sql.UniqueConstraint("digest", "source"),
+    sqlite_autoincrement=True,
+)
+
+block_marks = Table(
+    "block_marks",
+    METADATA,
+    _needed("mark", BigInteger, primary_key=True),
+    _needed(
+        "block_id",
+        Integer,
+        sql.ForeignKey("blocks.id", ondelete="CASCADE"),
+        primary_key=True,
+        index=True,
+    ),
+    sqlite_with_rowid=False,
+)
+
 deliveries = Table(
     "deliveries",
     METADATA,

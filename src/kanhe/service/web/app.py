@@ -8,7 +8,7 @@ from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
 from kanhe.service.lifecycle import Service
-from kanhe.service.web.api import routes
+from kanhe.service.web.api import blocks, routes
 from kanhe.service.web.backpressure import Backpressure
 from kanhe.service.web.console import admin, login, reviewing
 from kanhe.service.web.console.pages import page
@@ -16,6 +16,7 @@ from kanhe.service.web.metrics import Metrics
 from kanhe.service.web.middleware import RequestMiddleware
 from kanhe.service.web.problems import problem
 
+API = (routes.router, blocks.router)
 CONSOLE = (login.router, reviewing.router, admin.router)
 
 
@@ -31,7 +32,8 @@ def create_app(service: Service) -> FastAPI:
     )
     app.state.service, app.state.metrics = service, Metrics(service.store)
     app.state.backpressure = Backpressure(service.cores, service.options.max_body)
-    app.include_router(routes.router)
+    for router in API:
+        app.include_router(router)
     for router in CONSOLE:
         app.include_router(router, include_in_schema=False)
     app.mount("/static", StaticFiles(packages=[("kanhe.service.web.console", "static")]))

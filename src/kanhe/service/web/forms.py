@@ -5,7 +5,9 @@ import codecs
 import contextlib
 import sys
 from collections.abc import AsyncGenerator
+from typing import TypeVar
 
+import pydantic
 from fastapi import HTTPException, Request
 from python_multipart.exceptions import FormParserError
 from python_multipart.multipart import parse_options_header
@@ -14,6 +16,8 @@ from starlette.formparsers import FormParser, MultiPartException, MultiPartParse
 from starlette.requests import ClientDisconnect
 
 from kanhe.documents.limits import MAX_FILES
+
+Model = TypeVar("Model", bound=pydantic.BaseModel)
 
 # A body gets 20 seconds, and one more for each 20,000 bytes, but may never pause for 20.
 _PATIENCE, _SLOWEST = 20, 20_000
@@ -61,6 +65,15 @@ async def read_form(request: Request) -> FormData:
     except TimeoutError:
         raise HTTPException(408, "the body came too slowly") from None
     raise HTTPException(415, "send the body as multipart/form-data")
+
+
+async def read_json(request: Request, model: type[Model]) -> Model:
+    try:
+        return model.model_validate_json(await request.body())
+    except pydantic.ValidationError as error:
+        first = error.errors()[0]
+        cause = ": ".join([*map(str, first["loc"]), first["msg"]])
+        raise HTTPException(422, f"the body is not valid: {cause}") from None
 
 
 def text(form: FormData, name: str, longest: int = 200) -> str | None:

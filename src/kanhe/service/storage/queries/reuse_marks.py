@@ -4,15 +4,12 @@ from collections.abc import Iterable, Mapping
 
 import sqlalchemy as sql
 
+from kanhe.assessment.reuse import CANDIDATES_A_MARK
 from kanhe.service.storage.cases import StoredCase
 from kanhe.service.storage.database import insert
 from kanhe.service.storage.keyring import short_hash
 from kanhe.service.storage.schema import cases, links, marks
 from kanhe.service.storage.store import Connection, Store
-
-# The most cases fetched for one mark. A fraud ring may have thousands, and every licence of one
-# template can share a mark.
-_CASES_A_MARK = 10
 
 
 def add(connection: Connection, store: Store, case: StoredCase, plain: Iterable[str]) -> None:
@@ -24,19 +21,22 @@ def add(connection: Connection, store: Store, case: StoredCase, plain: Iterable[
 def cases_sharing(
     connection: Connection, store: Store, merchant: bytes, plain: Iterable[str]
 ) -> list[StoredCase]:
-    """Some of the cases of other merchants that have one of the marks."""
+    """Some of the cases of other merchants that have one of the marks. The oldest comes first."""
     of_others = sql.select(marks.c.case_id).where(marks.c.merchant != short_hash(merchant))
-    some = of_others.limit(_CASES_A_MARK)
+    some = of_others.limit(CANDIDATES_A_MARK)
     found = sql.union(
         *(some.where(marks.c.mark == mark).subquery().select() for mark in _hashed(store, plain))
     )
-    rows = connection.execute(cases.select().where(cases.c.id.in_(found))).all()
+    rows = connection.execute(
+        cases.select().where(cases.c.id.in_(found)).order_by(cases.c.id)
+    ).all()
     return [StoredCase(store, row) for row in rows]
 
 
-def link(connection: Connection, case: StoredCase, others: Mapping[int, str]) -> None:
-    """`others` has the code of the finding, by the id of the other case."""
-    for other, code in others.items():
+def link(connection: Connection, case: StoredCase, others: Mapping[str, str]) -> None:
+    """`others` has the code of the finding, by the token of the other case."""
+    for token, code in others.items():
+        other = sql.select(cases.c.id).where(cases.c.token == token).scalar_subquery()
         connection.execute(links.insert().values(case_id=case.id, other_id=other, code=code))
 
 

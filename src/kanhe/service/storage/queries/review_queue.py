@@ -7,7 +7,7 @@ import msgspec
 import sqlalchemy as sql
 
 from kanhe.service.storage.cases import StoredCase
-from kanhe.service.storage.queries import deliveries
+from kanhe.service.storage.queries import blocks, deliveries
 from kanhe.service.storage.records import Verdict
 from kanhe.service.storage.schema import cases, links
 from kanhe.service.storage.store import Row, Store, record
@@ -95,6 +95,8 @@ def decide(
                 case.token,
                 " ".join([verdict.outcome, *verdict.reasons]),
             )
+            if verdict.outcome == "forged":
+                blocks.add_verdict(connection, store, case, verdict.forged_files, reviewer)
             if notify:
                 deliveries.add(connection, case.id, "assessment.reviewed")
             return True
@@ -112,6 +114,7 @@ def reopen(store: Store, case: StoredCase, reviewer: str, *, admin: bool) -> boo
             connection.execute(update.values(review="pending", **cleared)).rowcount
         ):
             record(connection, reviewer, "reopened", case.token)
+            blocks.withdraw_verdicts(connection, [case.token], reviewer)
     return reopened
 
 

@@ -6,15 +6,14 @@ import datetime
 import time
 from typing import Annotated, Any, Literal
 
-import pydantic
 from fastapi import APIRouter, Header, HTTPException, Path, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from starlette.datastructures import FormData, UploadFile
 
+from kanhe._base.languages import LANGUAGE_TAG, language_named
 from kanhe.assessment.result import Decision
-from kanhe.documents.findings import Language
 from kanhe.documents.submission import Declared
 from kanhe.features.pipeline.cache import content_key
 from kanhe.service.auth.api_keys import Caller
@@ -23,13 +22,18 @@ from kanhe.service.storage import erasure, records
 from kanhe.service.storage.cases import KeyReused, StoredCase, accept, with_id, with_token
 from kanhe.service.storage.queries import listing, work_queue
 from kanhe.service.web.api import schemas
-from kanhe.service.web.forms import read_form, text
+from kanhe.service.web.forms import read_form, read_json, text
 from kanhe.service.web.middleware import ThisService, needing
 from kanhe.service.web.problems import ERRORS, as_json, overloaded
 
 router = APIRouter(responses=ERRORS)
 Token = Annotated[str, Path(alias="id", pattern="^[0-9a-f]{32}$")]
-Lang = Annotated[Language, Query(description="The language of the findings' messages.")]
+Lang = Annotated[
+    str,
+    Query(
+        pattern=LANGUAGE_TAG, description="The messages' language: en, zh, or a form like zh-CN."
+    ),
+]
 _WAIT_SECONDS = 60
 _QUEUED: dict[int | str, dict[str, Any]] = {202: {"model": schemas.Summary}}
 
@@ -72,7 +76,7 @@ async def assess_a_submission(
     if not case.result:
         return as_json(schemas.summary_of(case), 202, location)
     response.headers.update(location)
-    return schemas.answer_of(case, lang)
+    return schemas.answer_of(case, language_named(lang))
 
 
 @router.get("/v1/assessments/{id}", response_model=schemas.Answer, responses=_QUEUED)
@@ -90,7 +94,7 @@ def get_an_assessment(
     if not case.result:
         return as_json(schemas.summary_of(case), 202, {"Retry-After": "1"})
     service.store.record(caller.actor, "read", token)
-    return schemas.answer_of(case, lang)
+    return schemas.answer_of(case, language_named(lang))
 
 
 @router.get("/v1/assessments")
@@ -98,9 +102,7 @@ def list_assessments(
     service: ThisService,
     _: Annotated[Caller, needing("read")],
     limit: Annotated[int, Query(ge=1, le=200)] = 50,
-    after: Annotated[
-        str, Query(pattern="^[0-9]{0,9}$", description="The last page's `next`.")
-    ] = "",
+    after: schemas.After = "",
     merchant: Annotated[str, Query(max_length=200)] = "",
     decision: Literal[Decision, ""] = "",
     review: Literal["pending", "decided", ""] = "",
@@ -132,12 +134,7 @@ async def erase_a_merchant(
     request: Request, service: ThisService, caller: Annotated[Caller, needing("erase")]
 ) -> schemas.Erased:
     """Removes every assessment that was submitted under this merchant."""
-    try:
-        merchant = schemas.Erasure.model_validate_json(await request.body()).merchant
-    except pydantic.ValidationError as error:
-        first = error.errors()[0]
-        cause = ": ".join([*map(str, first["loc"]), first["msg"]])
-        raise HTTPException(422, f"the body is not valid: {cause}") from None
+    merchant = (await read_json(request, schemas.Erasure)).merchant
     count = await run_in_threadpool(erasure.erase_merchant, service.store, merchant, caller.actor)
     return schemas.Erased(count)
 

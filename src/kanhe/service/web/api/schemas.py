@@ -2,15 +2,19 @@
 
 import datetime
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import pydantic
+from fastapi import Query
 
 from kanhe.assessment.result import Assessment, Decision
 from kanhe.documents.findings import Language
 from kanhe.documents.limits import MAX_FILES
+from kanhe.service.block_lists import Block
 from kanhe.service.storage.cases import StoredCase
 from kanhe.service.storage.records import Outcome, Reason
+
+After = Annotated[str, Query(pattern="^[0-9]{0,9}$", description="The last page's `next`.")]
 
 
 @dataclass(frozen=True)
@@ -67,6 +71,35 @@ class Erased:
 
 class Erasure(pydantic.BaseModel, extra="forbid"):
     merchant: str
+
+
+class BlockChange(pydantic.BaseModel, extra="forbid"):
+    kind: Literal["code", "id_number", "case"]
+    values: list[str] = pydantic.Field(
+        min_length=1, max_length=1000, description="The numbers, or for `case` assessments' ids."
+    )
+
+
+@dataclass(frozen=True)
+class Blocks:
+    """One page of the block lists."""
+
+    items: list[Block]
+    next: str | None
+
+
+@dataclass(frozen=True)
+class Added:
+    """How many entries were new."""
+
+    added: int
+
+
+@dataclass(frozen=True)
+class Removed:
+    """How many entries were removed."""
+
+    removed: int
 
 
 _TEXTS = {

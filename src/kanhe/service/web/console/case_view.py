@@ -57,8 +57,8 @@ class CaseView:
             for each in (self._declared.code or "", case.request.merchant or "")
         )
 
-    def show(self, text: str | None, field: str = "") -> str:
-        return text or "" if self.revealed else masked(text or "", field)
+    def show(self, text: str | None, field: str = "", kind: str = "") -> str:
+        return text or "" if self.revealed else masked(text or "", field, kind)
 
     def boxes(self, document: int) -> list[tuple[Marked, Box]]:
         return [

@@ -3,8 +3,6 @@
 import datetime
 import hmac
 import time
-import tomllib
-from importlib import resources
 from typing import Annotated
 
 import jinja2
@@ -16,11 +14,9 @@ from kanhe.assessment.rules import RULES
 from kanhe.documents.findings import Language
 from kanhe.service.auth.accounts import User
 from kanhe.service.review.redaction import masked
+from kanhe.service.web.console.words import Words
 from kanhe.service.web.forms import read_form, text
 
-_WORDS: dict[str, list[str]] = tomllib.loads(
-    (resources.files("kanhe.service.web.console") / "words.toml").read_text("utf-8")
-)
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("kanhe.service.web.console"),
     autoescape=True,
@@ -44,12 +40,7 @@ def language_of(request: Request) -> Language:
 
 
 def page(request: Request, template: str, status: int = 200, /, **values: object) -> HTMLResponse:
-    language = language_of(request)
-
-    def words(key: str, *details: object) -> str:
-        if key in _WORDS:
-            return _WORDS[key][language == "zh"].format(*details)
-        return key.replace("_", " ")
+    words = Words(language := language_of(request))
 
     def age(since: float) -> str:
         seconds = time.time() - since

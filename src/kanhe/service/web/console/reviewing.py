@@ -24,7 +24,7 @@ from kanhe.service.web.forms import text
 from kanhe.service.web.middleware import ThisService
 
 router = APIRouter(prefix="/console")
-_Word = Annotated[str, Query(pattern="^[a-z_]{0,40}$")]
+_Word = Annotated[str, Query(pattern="^[A-Za-z0-9_.-]{0,80}$")]
 _PICTURE_ENDING = re.compile(r"\.(jpe?g|png|webp|gif|tiff?|bmp|hei[cf]|pdf|ofd)\Z")
 Cursor = Annotated[int, Query(ge=0, lt=2**31)]
 
