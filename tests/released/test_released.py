@@ -28,6 +28,15 @@ def expected(release):
     return json.loads((release / "expected.json").read_text())
 
 
+def as_in(old, new):
+    """`new` without the keys that later versions added."""
+    if isinstance(old, dict):
+        return {key: as_in(value, new[key]) for key, value in old.items()}
+    if isinstance(old, list):
+        return [as_in(*pair) for pair in zip(old, new, strict=True)]
+    return new
+
+
 def test_identities_jobs_receipts_and_the_policy(release, expected):
     for name in ("host", "alpha"):
         assert Identity.load(release / f"{name}.key").member == load_member(release / f"{name}.pub")
@@ -70,7 +79,7 @@ def test_the_store(release, expected, database, request):
         assert commands.json_lines(admin("trail"))[: len(then["trail"])] == then["trail"]
         assert admin("webhook-secret").stdout == then["webhook_secret"]
         for answer in then["answers"]:
-            assert server.api.get(f"/v1/assessments/{answer['id']}").json() == answer
+            assert as_in(answer, server.api.get(f"/v1/assessments/{answer['id']}").json()) == answer
 
         first, forged, *_ = (each["id"] for each in then["answers"])
         console = server.client()
