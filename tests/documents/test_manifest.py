@@ -1,6 +1,7 @@
 """Manifests as people save them."""
 
 import datetime
+import logging
 import zipfile
 
 import openpyxl
@@ -82,6 +83,26 @@ VARIANTS = {
 @pytest.mark.parametrize("data", VARIANTS.values(), ids=VARIANTS)
 def test_the_same_result_however_it_was_saved(load, data):
     assert load(data) == load(text())
+
+
+def test_a_chinese_manifest_means_the_same_as_an_english_one(load):
+    chinese = """申请编号,文件,类型,证件类型,是否伪造,商户 ID,提交时间,填报名称
+    s1,a.jpg,个体,营业执照,真实,m1,2024年5月21日,恒信商行
+    s1,b.jpg,个体,身份证（正面）,伪造,m1,,
+    s2,c.jpg,公司,身份证国徽面,未知,m2,,"""
+    english = """submission,file,类型,kind,label,merchant,submitted_at,declared_name
+    s1,a.jpg,个体,business_licence,0,m1,2024-05-21,恒信商行
+    s1,b.jpg,个体,id_card_front,1,m1,,
+    s2,c.jpg,公司,id_card_back,,m2,,"""
+    assert (found := load(chinese.encode("gbk"))) == load(english)
+    assert [(each.error, each.merchant) for each in found] == [(None, "m1"), (None, "m2")]
+
+
+def test_an_english_manifest_keeps_its_own_chinese_columns(load, caplog, monkeypatch):
+    monkeypatch.setattr(logging.getLogger("kanhe"), "propagate", True)
+    (only,) = load("提交编号,文件\nsubmission,file,类型,kind,商户\ns1,a.jpg,个体,护照,m1")
+    assert (only.columns, only.uploads[0].kind) == ({"类型": "个体", "商户": "m1"}, "passport")
+    assert [each.args[1:] for each in caplog.records] == [("商户", "merchant")]
 
 
 def workbook(path, rows):

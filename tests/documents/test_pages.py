@@ -1,8 +1,10 @@
 """The pixels of a page: its fonts and its size."""
 
+import io
+
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import ExifTags, Image, ImageOps
 
 import kanhe
 from kanhe.documents.loading import load_pages
@@ -84,6 +86,16 @@ def test_a_long_screenshot_is_reduced_by_its_area(size, format, kept):
     (page,) = load_pages(as_bytes(Image.new("L", size, "white"), format))
     assert page.pixels.shape[1::-1] == kept
     assert page.scale == pytest.approx(max(size) / max(kept))
+
+
+@pytest.mark.parametrize("format", ["JPEG", "PNG", "TIFF"])
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_every_exif_orientation_is_followed(orientation, format):
+    (exif := Image.Exif())[ExifTags.Base.Orientation] = orientation
+    noise = np.random.default_rng(0).integers(256, size=(6, 9, 3), dtype=np.uint8)
+    data = as_bytes(Image.fromarray(noise), format, exif=exif)
+    expected = ImageOps.exif_transpose(Image.open(io.BytesIO(data)))
+    assert np.array_equal(next(load_pages(data)).pixels, expected)
 
 
 def test_a_long_pdf_page_keeps_its_width():

@@ -1,5 +1,6 @@
 """Reading with clear errors, and writing that is whole or absent."""
 
+import errno
 import fcntl
 import os
 import secrets
@@ -10,8 +11,13 @@ from pathlib import Path
 from typing import BinaryIO
 
 from kanhe._base.errors import InputError, KanheError
+from kanhe._base.languages import Bilingual
 
 PARTIAL_SUFFIX = ".partial"
+_CAUSES = {
+    **dict.fromkeys((errno.EACCES, errno.EPERM), "没有读取权限"),
+    **dict.fromkeys((errno.EINVAL, errno.ENOTDIR, errno.ELOOP, errno.ENAMETOOLONG), "路径无效"),
+}
 
 
 def read_file(
@@ -25,21 +31,28 @@ def read_file(
 def open_file(
     path: Path, what: str, *, limit: int | None = None, shown_as: str | None = None
 ) -> Iterator[BinaryIO]:
-    what = f"{what} {shown_as or path}"
+    def fault(english: str, chinese: str) -> InputError:
+        message = Bilingual("{} {} {}")
+        return InputError(message.fill(what, shown_as or path, Bilingual(english, chinese)))
+
     try:
         size = path.stat().st_size
         if not path.is_file():
-            raise InputError(f"{what} is a folder or a device, not a file")
+            raise fault("is a folder or a device, not a file", "是文件夹或设备，不是普通文件")
         if limit is not None and size > limit:
-            raise InputError(f"{what} is larger than the limit of {limit >> 20} MiB")
+            mebibytes = limit >> 20
+            raise fault(
+                f"is larger than the limit of {mebibytes} MiB", f"超过了 {mebibytes} MiB 的大小上限"
+            )
         if size == 0:
-            raise InputError(f"{what} is empty")
+            raise fault("is empty", "是空文件")
         with path.open("rb") as file:
             yield file
     except FileNotFoundError:
-        raise InputError(f"{what} does not exist") from None
+        raise fault("does not exist", "不存在") from None
     except (OSError, ValueError) as error:
-        raise InputError(f"{what} cannot be read: {reason_of(error)}") from None
+        cause = _CAUSES.get(getattr(error, "errno", None) or errno.EINVAL, "磁盘或系统出错")
+        raise fault(f"cannot be read: {reason_of(error)}", f"无法读取：{cause}") from None
 
 
 @contextmanager

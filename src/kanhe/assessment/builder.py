@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from kanhe._base.languages import in_language
 from kanhe.assessment import reasons, rules
 from kanhe.assessment.pipeline import Scores
 from kanhe.assessment.policy import Policy
@@ -73,7 +74,7 @@ class AssessmentBuilder:
             _valid_text(self.extracted.submission.id),
             decision,
             risk,
-            failures.error and _valid_text(failures.error),
+            failures.error and _valid_text(in_language(failures.error, self.language)),
             findings,
             documents,
             [Unchecked(check, reason.message(self.language)) for check, reason in skipped],

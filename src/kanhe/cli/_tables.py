@@ -9,7 +9,10 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
+from kanhe._base.languages import Bilingual, Language, in_language
 from kanhe._base.text import printable
+from kanhe.assessment.wording import field_value, model_notes, risk_figure
+from kanhe.documents.glossary import term
 
 if TYPE_CHECKING:
     from kanhe.assessment.result import Assessment, Finding
@@ -31,26 +34,38 @@ _MEASURES = {
 }
 
 
-def print_assessment(assessment: "Assessment") -> None:
-    title = Text(f"{printable(assessment.submission)}: ", "bold")
-    title.append(assessment.decision, _COLOURS[assessment.decision])
-    title.append(_risk(assessment.risk))
+def print_assessment(assessment: "Assessment", language: Language = "en") -> None:
+    def words(english: str, chinese: str, *parts: object) -> str:
+        return in_language(Bilingual(english, chinese).fill(*parts), language)
+
+    def risk(value: float | None) -> str:
+        return "" if value is None else words(", risk {}", "，风险分 {}", risk_figure(value))
+
+    def finding(each: "Finding", indent: str) -> tuple[Text, str]:
+        severity = Text(
+            indent + term(each.severity, language), _COLOURS.get(each.severity, "yellow")
+        )
+        return severity, words("{} [{}]", "{}", each.message, each.code)
+
+    title = Text(words("{}: ", "{}：", printable(assessment.submission)), "bold")
+    title.append(term(assessment.decision, language), _COLOURS[assessment.decision])
+    title.append(risk(assessment.risk))
     rows: list[tuple[str | Text, ...]] = []
     for document in assessment.documents:
-        where = f"{document.file}, page {document.page}"
-        rows.append((Text(document.kind, "bold"), where + _risk(document.risk)))
-        rows += [(f"  {name}", value) for name, value in document.fields.items()]
-        rows += [_finding(each, "  ") for each in document.findings]
-    rows += [_finding(each, "") for each in assessment.findings]
-    rows += [("not checked", f"{each.check}: {each.reason}") for each in assessment.unchecked]
-    if assessment.model and not assessment.model.decides:
-        rows.append(
-            ("note", "the model was trained on synthetic data, so its risk decides nothing")
-        )
-    if assessment.model and assessment.model.protection == "simulated":
-        rows.append(("note", "the model was trained with a simulated enclave"))
+        where = words("{}, page {}", "{}，第 {} 页", document.file, document.page)
+        rows.append((Text(term(document.kind, language), "bold"), where + risk(document.risk)))
+        rows += [
+            (f"  {term(name, language, document.kind)}", field_value(value, language))
+            for name, value in document.fields.items()
+        ]
+        rows += [finding(each, "  ") for each in document.findings]
+    rows += [finding(each, "") for each in assessment.findings]
+    for each in assessment.unchecked:
+        reason = words("{}: {}", "{}：{}", term(each.check, language), each.reason)
+        rows.append((words("not checked", "未检查"), reason))
+    rows += [(words("note", "说明"), each) for each in model_notes(assessment, language)]
     if assessment.error:
-        rows.append((Text("error", "red"), assessment.error))
+        rows.append((Text(words("error", "错误"), "red"), assessment.error))
     _console().print(title)
     _print(("", ""), rows)
 
@@ -76,15 +91,6 @@ def _cell(ranking: "Ranking | None", measure: str) -> str:
         return ""
     low, high = ranking.intervals[measure]
     return f"{getattr(ranking, measure):.3f} ({low:.2f}-{high:.2f})"
-
-
-def _finding(finding: "Finding", indent: str) -> tuple[Text, str]:
-    severity = Text(indent + finding.severity, _COLOURS.get(finding.severity, "yellow"))
-    return severity, f"{finding.message} [{finding.code}]"
-
-
-def _risk(risk: float | None) -> str:
-    return "" if risk is None else f", risk {risk:.2f}" if risk >= 0.1 else f", risk {risk:.4f}"
 
 
 def _print(headings: Sequence[str], rows: Iterable[Sequence[str | Text]]) -> None:

@@ -1,15 +1,18 @@
 """What a finding is, and a check that could not run. `rules.py` and `reasons.py` list them."""
 
+import re
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 import msgspec
 
+from kanhe._base.languages import Language as Language
 from kanhe.documents.geometry import Box
+from kanhe.documents.glossary import term
 
 Severity = Literal["info", "low", "high"]
 Effect = Literal["none", "resubmit", "review", "reject"]
-Language = Literal["en", "zh"]
+_SEPARATORS = {", ": "、", " / ": "或"}
 
 
 class RawFinding(msgspec.Struct, frozen=True):
@@ -39,7 +42,14 @@ class Rule:
         return "review" if self.severity == "high" else "resubmit" if self.resubmit else "none"
 
     def message(self, finding: RawFinding, language: Language) -> str:
-        return (self.chinese if language == "zh" else self.english).format(finding.detail)
+        if language != "zh":
+            return self.english.format(finding.detail)
+        parts = re.split("(, | / )", finding.detail)
+        if all(term(each, "zh") == each for each in parts):
+            return self.chinese.format(finding.detail)
+        words = "".join(_SEPARATORS.get(each) or term(each, "zh") for each in parts)
+        # Only Latin text has spaces around it in a Chinese sentence.
+        return re.sub(r" ?\{\} ?", "{}", self.chinese).format(words)
 
 
 @dataclass(frozen=True)

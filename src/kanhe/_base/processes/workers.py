@@ -11,11 +11,15 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Self, TypeVar
 
 from kanhe._base.errors import KanheError
+from kanhe._base.languages import Bilingual, in_language
 from kanhe._base.processes.children import end_child, resolve, start_child, usable_cores
 
 T = TypeVar("T")
 _log = logging.getLogger(__name__)
 _DONE, _FAILED = b"\0", b"\1"
+_BETWEEN_LANGUAGES = b"\xff"  # UTF-8 never holds this byte.
+_TOO_SLOW = Bilingual("it took longer than {} seconds", "处理时间超过了 {} 秒")
+_CRASHED = Bilingual("two processes that worked on it crashed", "处理该文件的进程两次崩溃")
 _FAILURES, _TRIES, _START_SECONDS = 2, 6, 120
 # No file can make a process end with these: an operator or a service manager sent them.
 _STOPPED = (-signal.SIGTERM, -signal.SIGINT, -signal.SIGHUP)
@@ -81,12 +85,14 @@ class Workers:
                 if failures < _FAILURES:
                     continue
                 if isinstance(error, TimeoutError):
-                    raise WorkerLost(f"it took longer than {self._seconds:g} seconds") from None
-                raise WorkerLost("two processes that worked on it crashed") from None
+                    raise WorkerLost(_TOO_SLOW.fill(f"{self._seconds:g}")) from None
+                raise WorkerLost(_CRASHED) from None
             with self._lock:
                 self._idle.append(worker)
             if reply[:1] == _FAILED:
-                raise KanheError(reply[1:].decode(errors="replace"))
+                english, _, chinese = reply[1:].partition(_BETWEEN_LANGUAGES)
+                texts = (each.decode(errors="replace") for each in (english, chinese))
+                raise KanheError(Bilingual(*texts))
             return reply[1:]
         raise WorkersUnavailable(
             f"worker processes keep ending (the last with status {worker.process.returncode}); "
@@ -159,7 +165,8 @@ def _serve(task: str, descriptor: str, *gaps: str) -> None:
             try:
                 reply = _DONE + function(request)
             except KanheError as error:
-                reply = _FAILED + str(error).encode(errors="replace")
+                texts = (in_language(error, each).encode(errors="replace") for each in ("en", "zh"))
+                reply = _FAILED + _BETWEEN_LANGUAGES.join(texts)
             _send(parent, reply)
     except (EOFError, ConnectionError):
         return

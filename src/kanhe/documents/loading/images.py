@@ -14,13 +14,13 @@ from PIL import ExifTags, Image, UnidentifiedImageError
 from kanhe._base.errors import InputError
 from kanhe.documents.geometry import Pixels
 from kanhe.documents.limits import MAX_PAGES, MAX_PIXELS
+from kanhe.documents.loading import refusals
 from kanhe.documents.loading.ai_labels import ai_label
 from kanhe.documents.loading.page import Origin, Page, editor_named, is_long, working_side
 
 _FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "TIFF", "BMP")
 _HEIC = re.compile(rb".{4}ftyp(he[iv][cxms]|m[is]f1)", re.DOTALL)
 _OLDEST_LIBHEIF = (1, 23, 7)  # Earlier ones have known heap overflows.
-_TOO_LARGE = f"has more than the limit of {MAX_PIXELS // 10**6} megapixels"
 # `ImageOps.exif_transpose` also rewrites the metadata, and fails if that is damaged.
 _UPRIGHT: dict[object, Image.Transpose] = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
@@ -38,17 +38,14 @@ def image_pages(data: bytes) -> Iterator[Page]:
     """Call it only in a worker process, as it changes Pillow's settings."""
     Image.MAX_IMAGE_PIXELS = MAX_PIXELS  # Pillow's own limit is below the best phone cameras.
     if (heic := _HEIC.match(data)) and not _has_heic_decoder():
-        raise InputError(
-            "is a HEIC picture; send it as JPEG (on an iPhone: Settings, Camera, Formats, "
-            "Most Compatible)"
-        )
+        raise InputError(refusals.HEIC)
     try:
         with warnings.catch_warnings(action="ignore"):
             image = Image.open(io.BytesIO(data), formats=("HEIF",) if heic else _FORMATS)
         # In the other formats, further frames are animation, thumbnails or depth maps.
         count = getattr(image, "n_frames", 1) if image.format == "TIFF" else 1
         if count > MAX_PAGES:
-            raise InputError(f"has {count} pages; the limit is {MAX_PAGES}")
+            raise InputError(refusals.TOO_MANY_PAGES.fill(count))
         for index in range(count):
             with warnings.catch_warnings(action="ignore"):
                 if index:
@@ -56,15 +53,13 @@ def image_pages(data: bytes) -> Iterator[Page]:
                 page = _page(image, index + 1, data)
             yield page
     except UnidentifiedImageError:
-        raise InputError(
-            "is not a picture or a PDF; send JPEG, PNG, WebP, GIF, TIFF, BMP or PDF"
-        ) from None
+        raise InputError(refusals.UNKNOWN_FORMAT) from None
     except Image.DecompressionBombError:
-        raise InputError(_TOO_LARGE) from None
+        raise InputError(refusals.TOO_MANY_PIXELS) from None
     except (InputError, MemoryError):  # A lack of memory is not the file's fault.
         raise
     except Exception as error:  # Decoders raise many types on damaged input.
-        raise InputError(f"is damaged or cut short ({str(error).strip():.100})") from None
+        raise InputError(refusals.DAMAGED_PICTURE.fill(str(error).strip()[:100])) from None
 
 
 @functools.cache
@@ -82,7 +77,7 @@ def _has_heic_decoder() -> bool:
 
 def _page(image: Image.Image, number: int, data: bytes) -> Page:
     if image.width * image.height > MAX_PIXELS:
-        raise InputError(_TOO_LARGE)
+        raise InputError(refusals.TOO_MANY_PIXELS)
     side = max(image.size)
     if side > (limit := working_side(*image.size)):
         share = limit / side / (1 if is_long(*image.size) else 2)

@@ -13,6 +13,7 @@ import pypdfium2.raw as raw
 from kanhe._base.errors import InputError
 from kanhe.documents.geometry import Box, enclosing
 from kanhe.documents.limits import MAX_PAGES, MAX_PIXELS
+from kanhe.documents.loading import refusals
 from kanhe.documents.loading.ai_labels import ai_label, pdf_metadata
 from kanhe.documents.loading.page import Origin, Page, editor_named, is_long, working_side
 from kanhe.documents.loading.pdf_fonts import supply_chinese_font
@@ -27,7 +28,7 @@ def pdf_pages(data: bytes) -> Iterator[Page]:
     try:
         with pdfium.PdfDocument(data) as document:
             if len(document) > MAX_PAGES:
-                raise InputError(f"has {len(document)} pages; the limit is {MAX_PAGES}")
+                raise InputError(refusals.TOO_MANY_PAGES.fill(len(document)))
             document.init_forms()
             origin = _origin(document, data)
             for index, page in enumerate(document):
@@ -35,10 +36,8 @@ def pdf_pages(data: bytes) -> Iterator[Page]:
                 page.close()
     except (pdfium.PdfiumError, ValueError) as error:
         if getattr(error, "err_code", None) in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY):
-            raise InputError(
-                "is a password-protected PDF; send a copy without a password, or a photo or scan"
-            ) from None
-        raise InputError("is a damaged PDF, or one that was cut short") from None
+            raise InputError(refusals.PASSWORD) from None
+        raise InputError(refusals.DAMAGED_PDF) from None
 
 
 def _origin(document: Any, data: bytes) -> Origin:
@@ -59,7 +58,7 @@ def _render(page: Any, number: int, origin: Origin) -> Page:
         area = (bounds[2] - bounds[0]) * (bounds[3] - bounds[1])
         if item.type == raw.FPDF_PAGEOBJ_IMAGE:
             if (pixels := math.prod(item.get_px_size())) > MAX_PIXELS:
-                raise InputError(f"has more than the limit of {MAX_PIXELS // 10**6} megapixels")
+                raise InputError(refusals.TOO_MANY_PIXELS)
             if area >= _SCAN_SHARE * width * height:
                 scans.append(bounds)
                 # A JPEG keeps its own metadata inside a PDF. A small picture may be only a logo.

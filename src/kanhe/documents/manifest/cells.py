@@ -4,19 +4,35 @@ import re
 import unicodedata
 from pathlib import Path, PureWindowsPath
 
+from kanhe._base.languages import Bilingual
+from kanhe.documents.glossary import term
 from kanhe.documents.kinds import OTHER, kind_names
+from kanhe.documents.manifest import chinese
 from kanhe.documents.values import identifiers
 
 _LABELS = {
-    **dict.fromkeys(("1", "true", "yes", "y", "forged", "是"), True),
-    **dict.fromkeys(("0", "false", "no", "n", "genuine", "否"), False),
+    **dict.fromkeys(("1", "true", "yes", "y", "forged"), True),
+    **dict.fromkeys(("0", "false", "no", "n", "genuine"), False),
+    **chinese.LABELS,
 }
 _BLANKS = {
     *("", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "(null)", "[null]", "<null>"),
     *("none", "undefined", "-", "--", "—", "\\n"),
 }
 _FORMULA_ERROR = re.compile(r"#(div/0|null|num|ref|value|spill|calc)!|#name\?|#{3,}", re.IGNORECASE)
-_ROUNDED = "was rounded by a spreadsheet; format the column as text and export it again"
+_ROUNDED = Bilingual(
+    "was rounded by a spreadsheet; format the column as text and export it again",
+    "已被电子表格舍入，请将该列设为文本格式后重新导出",
+)
+_NO_LABEL = Bilingual(
+    "is not a label; use 0 for genuine, 1 for forged, or leave it empty",
+    "不是有效的标签，请填写“真实”或“伪造”（也可填 0 或 1），或者留空",
+)
+_NO_KIND = Bilingual("is not a kind; use one of {}", "不是已知的证件类型，请填写以下之一：{}")
+_ELSEWHERE = Bilingual(
+    "is a path on another computer; write it relative to the manifest",
+    "是另一台电脑上的路径，请改为相对于清单的路径",
+)
 
 
 def is_blank(cell: str) -> bool:
@@ -27,18 +43,24 @@ def is_formula_error(cell: str) -> bool:
     return bool(_FORMULA_ERROR.fullmatch(cell))
 
 
-def label(cell: str) -> bool:
+def label(cell: str) -> bool | None:
+    if cell in chinese.UNKNOWN_LABELS:
+        return None
     word = unicodedata.normalize("NFKC", cell).lower()
     word = re.sub(r"(?<=^[01])([.,]0*)?(e\+0+)?$", "", word)
     if word not in _LABELS:
-        raise ValueError("is not a label; use 0 for genuine, 1 for forged, or leave it empty")
+        raise ValueError(_NO_LABEL)
     return _LABELS[word]
 
 
 def kind(cell: str) -> str:
     name = re.sub(r"[\s-]+", "_", cell.lower()).replace("license", "licence")
-    if name not in (known := [*kind_names(), OTHER]):
-        raise ValueError(f"is not a kind; use one of {', '.join(known)}")
+    known = {each: term(each, "zh") for each in (*kind_names(), OTHER)}
+    if name not in known:
+        spellings = chinese.KINDS | {word: each for each, word in known.items()}
+        name = spellings.get(re.sub(r"[\W_]", "", cell), name)  # As in 身份证（正面）.
+    if name not in known:
+        raise ValueError(_NO_KIND.fill(Bilingual(", ".join(known), "、".join(known.values()))))
     return name
 
 
@@ -78,7 +100,7 @@ class Paths:
             )
             self._windows_folder = next(found, None)
         if self._windows_folder is None or not written.is_relative_to(self._windows_folder):
-            raise ValueError("is a path on another computer; write it relative to the manifest")
+            raise ValueError(_ELSEWHERE)
         return self._folder / written.relative_to(self._windows_folder).as_posix()
 
 

@@ -7,13 +7,24 @@ from collections.abc import Iterable
 
 import dateutil.parser
 
+from kanhe._base.languages import Bilingual
 from kanhe.documents.values.dates import DATE, date_of
 
 _EXCEL_EPOCH = datetime.date(1899, 12, 30)
 _THREE_NUMBERS = re.compile(r"(?<![\d:])(\d\d?)[-./, ]+(\d\d?)[-./, ]+(\d{4}|\d\d?)(?![\d:])")
 _MONTH_NAME = re.compile("jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec", re.IGNORECASE)
 _ORDERS = ("ymd", "dmy", "mdy")
-_NO_DATE = "is not a date; write it as 2024-05-21"
+_ADVICE = Bilingual("{}; write it as 2024-05-21", "{}，请写成 2024-05-21 的形式")
+_NO_DATE = _ADVICE.fill(Bilingual("is not a date", "不是有效的日期"))
+_NO_YEAR = _ADVICE.fill(
+    Bilingual("does not show which digits are the year", "无法确定哪几位是年份")
+)
+_YEAR_OR_DAY = _ADVICE.fill(
+    Bilingual("could have the year or the day first", "无法确定是年在前还是日在前")
+)
+_DAY_OR_MONTH = _ADVICE.fill(
+    Bilingual("could have the day or the month first", "无法确定是日在前还是月在前")
+)
 
 
 class DateColumn:
@@ -46,7 +57,7 @@ class DateColumn:
             return self._in_order(parts)
         day = _parsed(text)
         if not (_MONTH_NAME.search(text) or text.startswith(str(day.year))):
-            raise ValueError("does not show which digits are the year; write it as 2024-05-21")
+            raise ValueError(_NO_YEAR)
         return day
 
     def _in_order(self, parts: tuple[str, ...]) -> datetime.date:
@@ -54,8 +65,7 @@ class DateColumn:
         orders = possible & self._orders[len(parts[2]) == 4] or possible
         readings = {tuple(parts[order.index(each)] for each in "ymd") for order in orders}
         if len({tuple(map(int, each)) for each in readings}) > 1:
-            first = "the year or the day" if "ymd" in orders else "the day or the month"
-            raise ValueError(f"could have {first} first; write it as 2024-05-21")
+            raise ValueError(_YEAR_OR_DAY if "ymd" in orders else _DAY_OR_MONTH)
         try:
             year, month, day = readings.pop()
             spelling = "%Y-%m-%d" if len(year) == 4 else "%y-%m-%d"

@@ -1,21 +1,40 @@
 """From rows to submissions. A bad row spoils its own submission and no other."""
 
 import datetime
+import logging
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TypeVar
 
 from kanhe._base.errors import InputError
+from kanhe._base.languages import Bilingual
 from kanhe.documents.limits import MAX_MANIFEST_BYTES
-from kanhe.documents.manifest import cells
+from kanhe.documents.manifest import cells, chinese
 from kanhe.documents.manifest.dates import DateColumn
-from kanhe.documents.manifest.table import Row, iter_table
+from kanhe.documents.manifest.table import MissingColumn, Row, iter_table
 from kanhe.documents.submission import Declared, Submission, Upload, merchant_key
 
 T = TypeVar("T")
+_log = logging.getLogger(__name__)
 
+_NEEDED = ("submission", "file")
 _PERSONAL = ("declared_name", "declared_code", "declared_person")
 _KNOWN = {"submission", "file", "label", "submission_label", "merchant", "kind", "submitted_at"}
+
+_EMPTY = Bilingual("is empty{}", "为空{}")
+_CONTRADICTS = Bilingual("contradicts the files' labels", "与各文件的标签矛盾")
+_FORMULA_ERROR = Bilingual(
+    "is a spreadsheet's error; mend the formula and export it again",
+    "是电子表格的公式错误，请修正公式后重新导出",
+)
+_OVERFLOWS = Bilingual(
+    "row {}: it has more cells than the header; quote any commas",
+    "第 {} 行：单元格比表头多，请给含逗号的内容加上引号",
+)
+_TWO_VALUES = Bilingual(
+    "rows {} and {}: one submission has two values of {}",
+    "第 {} 行和第 {} 行：同一次提交的{}不一致",
+)
 
 
 def read_manifest(path: Path | str) -> list[Submission]:
@@ -25,13 +44,13 @@ def read_manifest(path: Path | str) -> list[Submission]:
 
     Args:
         path: A CSV or xlsx table with a row for each file. It needs the columns `submission` and
-            `file`. Relative paths in it start from the manifest's folder.
+            `file`, or 提交编号 and 文件路径. Relative paths in it start from the manifest's folder.
 
     Example:
         submissions = kanhe.read_manifest("uploads.csv")
     """
     path = Path(path)
-    rows = list(iter_table(path, "the manifest", ("submission", "file"), {}, MAX_MANIFEST_BYTES))
+    rows = _read_rows(path)
     if not rows:
         raise InputError(f"the manifest {path} has no rows below its header")
     groups: dict[str | int, list[Row]] = {}
@@ -52,8 +71,26 @@ def read_manifest(path: Path | str) -> list[Submission]:
         try:
             submissions.append(_submission(name, group, date, paths, merchant))
         except InputError as error:
-            submissions.append(Submission(name, (), error=f"{path.name}, {error}"))
+            message = Bilingual("{}, {}", "清单 {} {}").fill(path.name, error)
+            submissions.append(Submission(name, (), error=message))
     return submissions
+
+
+def _read_rows(path: Path) -> list[Row]:
+    """In a manifest with English headings, a Chinese one such as 类型 is the user's own column."""
+    try:
+        rows = list(iter_table(path, "the manifest", _NEEDED, {}, MAX_MANIFEST_BYTES))
+    except MissingColumn:
+        return list(iter_table(path, "the manifest", _NEEDED, chinese.HEADINGS, MAX_MANIFEST_BYTES))
+    headings = {heading for row in rows for heading in row.cells}
+    for heading in sorted(headings & chinese.HEADINGS.keys()):
+        if (usual := chinese.HEADINGS[heading]) not in headings:
+            _log.warning(
+                "warning: %s has English headings, so its column %s is not read as '%s'; "
+                "rename the column if it should be",
+                *(path.name, heading, usual),
+            )
+    return rows
 
 
 def _submission(
@@ -67,7 +104,7 @@ def _submission(
     stated, labels = _shared(rows, "submission_label", cells.label), {u.label for u in uploads}
     implied = True if True in labels else None if None in labels else False
     if None not in (stated, implied) and stated != implied:
-        raise InputError(f"row {rows[0].number}: submission_label contradicts the files' labels")
+        raise _fault(rows[0], "submission_label", _CONTRADICTS)
     others: dict[str, dict[str, None]] = {}
     for heading, cell in (each for row in rows for each in row.cells.items()):
         if heading not in _KNOWN and heading not in _PERSONAL:
@@ -93,10 +130,10 @@ def _submission(
 
 def _upload(row: Row, paths: cells.Paths) -> Upload:
     if row.overflows:
-        raise InputError(f"row {row.number}: it has more cells than the header; quote any commas")
-    for needed in ("submission", "file"):
+        raise InputError(_OVERFLOWS.fill(row.number))
+    for needed in _NEEDED:
         if cells.is_blank(cell := row.cells.get(needed, "")):
-            raise InputError(f"row {row.number}: {needed} is empty{cell and f' ({cell})'}")
+            raise _fault(row, needed, _EMPTY.fill(cell and f" ({cell})"))
     _parsed(row, "submission", cells.identifier)
     path = _parsed(row, "file", paths)
     assert path
@@ -109,7 +146,7 @@ def _shared(rows: Sequence[Row], column: str, parse: Callable[[str], T]) -> T | 
     values = {value: row for row in rows if (value := _parsed(row, column, parse)) is not None}
     if len(values) > 1:
         first, second, *_ = sorted(row.number for row in values.values())
-        raise InputError(f"rows {first} and {second}: one submission has two values of {column}")
+        raise InputError(_TWO_VALUES.fill(first, second, _named(column)))
     return next(iter(values), None)
 
 
@@ -118,8 +155,17 @@ def _parsed(row: Row, column: str, parse: Callable[[str], T]) -> T | None:
         return None
     try:
         if cells.is_formula_error(cell):
-            raise ValueError("is a spreadsheet's error; mend the formula and export it again")
+            raise ValueError(_FORMULA_ERROR)
         return parse(cell)
     except ValueError as error:
-        shown = "" if column in _PERSONAL else f" {cell!r:.60}"
-        raise InputError(f"row {row.number}: {column}{shown} {error}") from None
+        shown = "" if column in _PERSONAL else Bilingual(f"{cell!r:.60} ", f"“{cell:.60}”")
+        raise _fault(row, column, Bilingual("{}{}").fill(shown, error)) from None
+
+
+def _fault(row: Row, column: str, cause: Bilingual) -> InputError:
+    message = Bilingual("row {}: {} {}", "第 {} 行：{}{}")
+    return InputError(message.fill(row.number, _named(column), cause))
+
+
+def _named(column: str) -> Bilingual:
+    return Bilingual(column, chinese.COLUMN_NAMES[column])

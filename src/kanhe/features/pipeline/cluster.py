@@ -10,6 +10,7 @@ from urllib.parse import urlsplit
 from kanhe._base.addresses import is_loopback
 from kanhe._base.errors import KanheError, UsageError
 from kanhe._base.extras import require
+from kanhe._base.languages import Bilingual
 from kanhe._base.processes.workers import WorkerLost, Workers, WorkersUnavailable
 from kanhe.documents import READING_VERSION
 from kanhe.features import FEATURE_VERSION
@@ -58,7 +59,9 @@ def _result(future: Any) -> bytes:
     except KanheError:
         raise
     except KilledWorker:
-        raise WorkerLost("every worker that took it died") from None
+        raise WorkerLost(
+            Bilingual("every worker that took it died", "处理该文件的节点均已崩溃")
+        ) from None
     except Exception as error:  # Whatever a remote worker or a lost scheduler raises.
         raise WorkersUnavailable(f"the cluster failed: {type(error).__name__}: {error}") from None
 

@@ -9,6 +9,7 @@ from typing import NamedTuple, Self, TypeVar
 import numpy as np
 
 from kanhe._base.errors import InputError
+from kanhe._base.languages import Bilingual
 from kanhe._base.processes.workers import WorkerLost
 from kanhe.documents.checks.submission import Checks
 from kanhe.documents.limits import MAX_FILES
@@ -17,6 +18,9 @@ from kanhe.documents.transcript import Transcript
 from kanhe.features.structured import structured_features
 
 T = TypeVar("T")
+_TOO_MANY_FILES = Bilingual(
+    "it has {} files; the limit is {}", "本次提交有 {} 个文件，最多允许 {} 个"
+)
 
 
 class ExtractedDocument(NamedTuple):
@@ -29,7 +33,7 @@ class ExtractedDocument(NamedTuple):
 
 
 class Failures(NamedTuple):
-    error: str | None
+    error: Bilingual | None
     """Why some or all of a submission's files gave no documents."""
     crashed: bool
     """Whether a file crashed its workers or ran out of time. That may be this machine's fault."""
@@ -69,13 +73,13 @@ def uploads_to_read(submission: Submission) -> Sequence[Upload]:
 def collect(submission: Submission, files: Iterable[Future[list[T]]]) -> tuple[list[T], Failures]:
     """Wait for the work on each file. A bad file is noted, and the others still count."""
     results, crashed = list[T](), False
-    errors = [submission.error] if submission.error else []
+    errors: list[object] = [submission.error] if submission.error else []
     if len(submission.uploads) > MAX_FILES:
-        errors.append(f"it has {len(submission.uploads)} files; the limit is {MAX_FILES}")
+        errors.append(_TOO_MANY_FILES.fill(len(submission.uploads), MAX_FILES))
     for file in files:
         try:
             results += file.result()
         except (InputError, WorkerLost) as error:
-            errors.append(str(error))
+            errors.append(error)
             crashed |= isinstance(error, WorkerLost)
-    return results, Failures("; ".join(errors) or None, crashed)
+    return results, Failures(Bilingual("; ", "；").joining(errors) or None, crashed)

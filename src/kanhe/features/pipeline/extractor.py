@@ -6,6 +6,7 @@ from typing import NamedTuple, Self, TypeVar
 
 from kanhe._base.errors import InputError, KanheError, UsageError
 from kanhe._base.files import read_file
+from kanhe._base.languages import Bilingual
 from kanhe._base.processes.workers import WorkerLost, Workers, WorkersUnavailable, run_ahead
 from kanhe.documents.limits import MAX_FILE_BYTES, MAX_SECONDS
 from kanhe.documents.options import ReadingOptions
@@ -23,6 +24,7 @@ from kanhe.features.pipeline.extracted import (
 from kanhe.features.pipeline.worker import ExtractionReply, ExtractionRequest, Product
 
 T = TypeVar("T")
+_THE_FILE = Bilingual("the file", "文件")
 ORIGINALS = "originals"
 """The name of the cache that holds what training needs of each document's pixels."""
 
@@ -35,9 +37,9 @@ class LoadedFile(NamedTuple):
     @classmethod
     def of(cls, upload: Upload) -> Self:
         if (data := upload.data) is None:
-            data = read_file(upload.path, "the file", limit=MAX_FILE_BYTES, shown_as=upload.name)
+            data = read_file(upload.path, _THE_FILE, limit=MAX_FILE_BYTES, shown_as=upload.name)
         elif not data:
-            raise InputError(f"the file {upload.name} is empty")
+            raise InputError(_fault(upload, Bilingual("is empty", "是空文件")))
         return cls(upload, data, content_key(data))
 
 
@@ -124,6 +126,11 @@ class FeatureExtractor:
         except WorkersUnavailable:
             raise
         except WorkerLost as error:
-            raise WorkerLost(f"the file {upload.name} could not be read: {error}") from None
+            lost = Bilingual("could not be read: {}", "无法读取：{}").fill(error)
+            raise WorkerLost(_fault(upload, lost)) from None
         except KanheError as error:
-            raise InputError(f"the file {upload.name} {error}") from None
+            raise InputError(_fault(upload, error)) from None
+
+
+def _fault(upload: Upload, cause: object) -> Bilingual:
+    return Bilingual("{} {} {}").fill(_THE_FILE, upload.name, cause)

@@ -7,7 +7,7 @@ import msgspec
 
 from kanhe._base.errors import InputError
 from kanhe.documents.geometry import Pixels
-from kanhe.documents.loading import load_pages
+from kanhe.documents.loading import load_pages, refusals
 from kanhe.documents.options import ReadingOptions
 from kanhe.documents.reader import read_page
 from kanhe.documents.transcript import Transcript, transcripts
@@ -49,5 +49,5 @@ def extract_file(packed: bytes) -> bytes:
             make = _MAKERS[request.product]
             reply.products.extend(pack(make(page.pixels, each)) for each in found)
     if not reply.reading:
-        raise InputError("has no pages")
+        raise InputError(refusals.NO_PAGES)
     return pack(reply)

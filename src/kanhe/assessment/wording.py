@@ -1,0 +1,31 @@
+"""The words around an assessment that the terminal, the tables and the page share."""
+
+from collections.abc import Iterator
+
+from kanhe._base.languages import Bilingual, Language, in_language
+from kanhe.assessment.result import Assessment
+from kanhe.documents.document import INDEFINITE
+from kanhe.documents.glossary import term
+
+_SYNTHETIC = Bilingual(
+    "the model was trained on synthetic data, so its risk decides nothing",
+    "模型由合成数据训练，其风险分不影响结论",
+)
+_SIMULATED = Bilingual(
+    "the model was trained with a simulated enclave", "模型是在模拟的可信执行环境中训练的"
+)
+
+
+def model_notes(assessment: Assessment, language: Language) -> Iterator[str]:
+    if assessment.model and not assessment.model.decides:
+        yield in_language(_SYNTHETIC, language)
+    if assessment.model and assessment.model.protection == "simulated":
+        yield in_language(_SIMULATED, language)
+
+
+def field_value(value: str, language: Language) -> str:
+    return term(value, language) if value == INDEFINITE else value
+
+
+def risk_figure(risk: float) -> str:
+    return f"{risk:.2f}" if risk >= 0.1 else f"{risk:.4f}"
