@@ -4,8 +4,6 @@ from collections.abc import Iterator
 
 from kanhe._base.languages import Bilingual, Language, in_language
 from kanhe.assessment.result import Assessment
-from kanhe.documents.document import INDEFINITE
-from kanhe.documents.glossary import term
 
 _SYNTHETIC = Bilingual(
     "the model was trained on synthetic data, so its risk decides nothing",
@@ -21,10 +19,6 @@ def model_notes(assessment: Assessment, language: Language) -> Iterator[str]:
         yield in_language(_SYNTHETIC, language)
     if assessment.model and assessment.model.protection == "simulated":
         yield in_language(_SIMULATED, language)
-
-
-def field_value(value: str, language: Language) -> str:
-    return term(value, language) if value == INDEFINITE else value
 
 
 def risk_figure(risk: float) -> str:

@@ -11,7 +11,7 @@ from rich.text import Text
 
 from kanhe._base.languages import Bilingual, Language, in_language
 from kanhe._base.text import printable
-from kanhe.assessment.wording import field_value, model_notes, risk_figure
+from kanhe.assessment.wording import model_notes, risk_figure
 from kanhe.documents.glossary import term
 
 if TYPE_CHECKING:
@@ -55,7 +55,7 @@ def print_assessment(assessment: "Assessment", language: Language = "en") -> Non
         where = words("{}, page {}", "{}，第 {} 页", document.file, document.page)
         rows.append((Text(term(document.kind, language), "bold"), where + risk(document.risk)))
         rows += [
-            (f"  {term(name, language, document.kind)}", field_value(value, language))
+            (f"  {term(name, language, document.kind)}", term(value, language))
             for name, value in document.fields.items()
         ]
         rows += [finding(each, "  ") for each in document.findings]

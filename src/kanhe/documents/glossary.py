@@ -34,7 +34,6 @@ _CHINESE = {
     "issued": "发证日期",
     "valid_from": "有效期起始日",
     "valid_until": "有效期截止日",
-    "indefinite": "长期",
     "id_number": "身份证号码",
     "sex": "性别",
     "birth_date": "出生日期",
@@ -47,6 +46,12 @@ _CHINESE = {
     "given_names": "名",
     "nationality": "国籍",
     "mrz": "机读区",
+    # The values of fields that are not copied from the page.
+    "indefinite": "长期",
+    "male": "男",
+    "female": "女",
+    "residence": "居住证",
+    "temporary": "临时身份证",
     # The check digits of a machine-readable zone that are not named after a field.
     "personal_number": "个人号码",
     "composite": "综合校验位",

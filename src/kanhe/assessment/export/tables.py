@@ -1,17 +1,15 @@
-"""Assessments as a file: JSON lines, or a table with a row for each document."""
+"""Assessments as a CSV or xlsx table, with a row for each document."""
 
 import csv
 import io
 from collections.abc import Iterable, Iterator
-from pathlib import Path
 from typing import BinaryIO
 
-from kanhe._base.errors import UsageError
-from kanhe._base.files import atomic_file
-from kanhe._base.outputs import prepare_output
+from kanhe._base.languages import Language
 from kanhe._base.spreadsheets import escaped
 from kanhe._base.text import printable
 from kanhe.assessment.result import AssessedDocument, Assessment
+from kanhe.documents.glossary import term
 
 Cell = str | int | float | None
 
@@ -21,29 +19,8 @@ _HEADER = (
     *_FIELDS,
     *("other_fields", "findings", "messages", "unchecked"),
 )
+_CHINESE_HEADER = ("系统结论", "证件名称", "识别内容", "未执行的检查")
 _NO_DOCUMENT = AssessedDocument("", 0, "", None, {}, [])
-
-
-def export(assessments: Iterable[Assessment], path: Path | str) -> None:
-    """Write assessments to a file. The file appears only when it is complete.
-
-    Args:
-        assessments: The results to write.
-        path: Its extension chooses the format. `.csv` and `.xlsx` give a row for each document.
-            `.jsonl` and `.json` give one line of JSON for each submission.
-
-    Example:
-        kanhe.export([kanhe.assess("licence.jpg")], "results.xlsx")
-    """
-    path = Path(path)
-    if (ending := path.suffix.lower()) not in (".csv", ".xlsx", ".jsonl", ".json"):
-        raise UsageError(f"{path} must end in .csv, .xlsx or .jsonl")
-    prepare_output(path)
-    with atomic_file(path) as file:
-        if ending.startswith(".json"):
-            file.writelines(f"{each.to_json()}\n".encode() for each in assessments)
-        else:
-            (write_csv if ending == ".csv" else write_xlsx)(_rows(assessments), file)
 
 
 def write_csv(rows: Iterable[Iterable[Cell]], file: BinaryIO) -> None:
@@ -78,8 +55,9 @@ def _escape_formula(value: Cell) -> Cell:
     return escaped(value) if isinstance(value, str) else value
 
 
-def _rows(assessments: Iterable[Assessment]) -> Iterator[Iterable[Cell]]:
-    yield _HEADER
+def table_rows(assessments: Iterable[Assessment], language: Language) -> Iterator[Iterable[Cell]]:
+    """Programs rely on the headings and the codes, so Chinese comes in further columns."""
+    yield _HEADER + _CHINESE_HEADER * (language == "zh")
     for each in assessments:
         for document in each.documents or [_NO_DOCUMENT]:
             findings, fields = [*each.findings, *document.findings], document.fields
@@ -91,4 +69,15 @@ def _rows(assessments: Iterable[Assessment]) -> Iterator[Iterable[Cell]]:
                 "; ".join(finding.code for finding in findings),
                 " ".join(finding.message for finding in findings),
                 "; ".join(skipped.check for skipped in each.unchecked),
+                *(_chinese_cells(each, document) if language == "zh" else ()),
             ]
+
+
+def _chinese_cells(assessment: Assessment, document: AssessedDocument) -> list[str]:
+    kind, fields = document.kind, document.fields.items()
+    return [
+        term(assessment.decision, "zh"),
+        term(kind, "zh"),
+        "；".join(f"{term(name, 'zh', kind)}：{term(value, 'zh')}" for name, value in fields),
+        "；".join(f"{term(each.check, 'zh')}：{each.reason}" for each in assessment.unchecked),
+    ]
