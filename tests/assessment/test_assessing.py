@@ -89,7 +89,7 @@ def test_a_policy_file(files, tmp_path):
         alone, forged = assessor.assess(files["licence"]), assessor.assess(files["forged"])
         assert assessor.assess([files["licence"], files["card"]]).decision == "accept"
     assert (alone.decision, forged.decision) == ("resubmit", "reject")
-    assert alone.findings[0].message == "缺少必需的证件：id_card_front / passport。"
+    assert alone.findings[0].message == "缺少必需的证件：身份证人像面或护照。"
 
 
 @pytest.mark.parametrize(

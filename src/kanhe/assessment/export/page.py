@@ -120,12 +120,10 @@ def _templates(language: Language) -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.globals |= {
-        "language": language,
-        "words": {key: both[language == "zh"] for key, both in words.items()},
-        "title": lambda name, kind="": glossary.title(name, language, kind),
-        "term": lambda name: glossary.term(name, language),
-    }
+    templates.globals["language"] = language
+    templates.globals["words"] = {key: both[language == "zh"] for key, both in words.items()}
+    templates.globals["title"] = lambda name, kind="": glossary.title(name, language, kind)
+    templates.globals["term"] = lambda name: glossary.term(name, language)
     templates.filters |= {
         "base64": _base64,
         "risk": risk_figure,
