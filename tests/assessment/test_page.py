@@ -71,7 +71,7 @@ def test_documents_that_lie_different_ways_hide_each_other_s_numbers(tmp_path):
     number = {"account_number": FieldDetail((20, 20, 80, 60), 1)}
     quoting = Finding("expired", "low", "About 6222000011112222.", None)
     one = document(fields={"account_number": "6222000011112222"}, field_details=number)
-    other = document(turns=1, private_boxes=[(120, 20, 180, 60)], findings=[quoting])
+    other = document(turns=1, hidden_boxes=[(120, 20, 180, 60)], findings=[quoting])
     results = [case("s", "review", one, other)]
     kanhe.export(results, path := tmp_path / "out.html", submissions=[in_memory("s", WHITE)])
     upright, turned = pictures(path)

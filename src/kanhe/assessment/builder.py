@@ -8,7 +8,7 @@ from kanhe._base.languages import in_language
 from kanhe.assessment import reasons, rules
 from kanhe.assessment.pipeline import Scores
 from kanhe.assessment.policy import Policy
-from kanhe.assessment.privacy import private_boxes
+from kanhe.assessment.redaction import hidden_boxes
 from kanhe.assessment.result import (
     AssessedDocument,
     Assessment,
@@ -140,7 +140,7 @@ class AssessmentBuilder:
                 for line in document.text
             ],
             turns=transcript.turns,
-            private_boxes=[in_file(box, transcript) for box in private_boxes(transcript)],
+            hidden_boxes=[in_file(box, transcript) for box in hidden_boxes(transcript)],
         )
 
     def _wrong_kind(self, document: ExtractedDocument) -> Iterator[RawFinding]:

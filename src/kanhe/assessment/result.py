@@ -49,7 +49,7 @@ class AssessedDocument:
     """The text of a document of the kind `other`, if it was asked for."""
     turns: int = 0
     """How many quarter turns anticlockwise made the page upright. Boxes are on the turned page."""
-    private_boxes: list[Box] = field(default_factory=list)
+    hidden_boxes: list[Box] = field(default_factory=list)
     """What to paint over before showing the page: ID numbers, also those too unclear to report."""
 
 

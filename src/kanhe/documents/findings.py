@@ -45,7 +45,7 @@ class Rule:
         if language != "zh":
             return self.english.format(finding.detail)
         parts = re.split("(, | / )", finding.detail)
-        if all(term(each, "zh") == each for each in parts):
+        if finding.other_submission or all(term(each, "zh") == each for each in parts):
             return self.chinese.format(finding.detail)
         words = "".join(_SEPARATORS.get(each) or term(each, "zh") for each in parts)
         # Only Latin text has spaces around it in a Chinese sentence.

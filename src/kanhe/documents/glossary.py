@@ -17,6 +17,11 @@ _CHINESE = {
     # Fields. "kind.field" is for a field that one kind prints under another name.
     "credit_code": "统一社会信用代码",
     "qr_credit_code": "二维码中的信用代码",
+    "qr_name": "二维码中的名称",
+    "qr_representative": "二维码中的负责人",
+    "qr_valid_until": "二维码中的有效期",
+    "qr_registration_number": "二维码中的注册号",
+    "qr_licence_number": "二维码中的许可证编号",
     "registration_number": "注册号",
     "licence_number": "许可证编号",
     "name": "名称",
@@ -38,7 +43,12 @@ _CHINESE = {
     "sex": "性别",
     "birth_date": "出生日期",
     "permit": "证件类别",
+    "organisation": "组成形式",
+    "permitted_items": "许可项目",
     "account_number": "账号",
+    "bank": "开户银行",
+    "approval_number": "核准号",
+    "trademark_number": "商标注册号",
     "document_type": "证件类型",
     "issuing_state": "签发国",
     "document_number": "证件号码",
@@ -65,7 +75,11 @@ _CHINESE = {
     "model": "模型评分",
     "edits": "编辑痕迹",
     "reuse": "重复使用",
-    "registry": "工商登记信息",
+    "registry": "企业登记库",
+    "registry_name": "登记的名称",
+    "registry_representative": "登记的法定代表人",
+    "registry_established": "登记的成立日期",
+    "registry_status": "登记状态",
     # Decisions and severities.
     "accept": "通过",
     "resubmit": "重新提交",
@@ -79,8 +93,6 @@ _ENGLISH = {
     "id_card_front": "ID card, front",
     "id_card_back": "ID card, back",
     "id_number": "ID number",
-    "qr_code": "QR code",
-    "qr_credit_code": "Code in the QR code",
     "mrz": "Machine-readable zone",
 }
 
@@ -112,7 +124,7 @@ def title(name: str, language: Language, kind: str = "") -> str:
     """
     if language == "zh":
         return term(name, language, kind)
-    return _ENGLISH.get(name, name.replace("_", " ").capitalize())
+    return _ENGLISH.get(name, name.replace("_", " ").capitalize().replace("Qr ", "QR "))
 
 
 def add_terms(chinese: Mapping[str, str]) -> None:

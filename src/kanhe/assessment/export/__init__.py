@@ -5,7 +5,7 @@ from pathlib import Path
 
 from kanhe._base.errors import UsageError
 from kanhe._base.files import atomic_file
-from kanhe._base.languages import Language
+from kanhe._base.languages import language_named
 from kanhe._base.outputs import prepare_output
 from kanhe.assessment.export.tables import Cell, table_rows, write_csv, write_xlsx
 from kanhe.assessment.result import Assessment
@@ -19,7 +19,7 @@ def export(
     path: Path | str,
     *,
     submissions: Iterable[Submission] | None = None,
-    language: Language = "en",
+    language: str = "en",
 ) -> None:
     """Write assessments to a file. The file appears only when it is complete.
 
@@ -30,8 +30,8 @@ def export(
             with each picture, its boxes and its findings, and with ID numbers hidden.
         submissions: For a page, the submissions that were assessed, which say where the files
             are. Without them, each document's `file` is taken as a path.
-        language: "en" or "zh", for a page's own words. With "zh", a table gains columns in
-            Chinese. Findings stay in the language in which they were assessed.
+        language: "en", "zh" or a form such as "zh-CN", for a page's own words. With Chinese, a
+            table gains columns. Findings stay in the language in which they were assessed.
 
     Example:
         kanhe.export([kanhe.assess("licence.jpg")], "results.html")
@@ -39,8 +39,7 @@ def export(
     path = Path(path)
     if (ending := path.suffix.lower()) not in (".csv", ".xlsx", ".jsonl", ".json", ".html"):
         raise UsageError(f"{path} must end in .csv, .xlsx, .jsonl or .html")
-    if language not in ("en", "zh"):
-        raise UsageError("the language must be 'en' or 'zh'")
+    language = language_named(language)
     prepare_output(path)
     with atomic_file(path) as file:
         if ending.startswith(".json"):

@@ -19,7 +19,7 @@ import jinja2
 
 from kanhe._base.languages import Language
 from kanhe.assessment.export.pictures import Drawings, with_drawings
-from kanhe.assessment.privacy import is_private, masked
+from kanhe.assessment.redaction import is_secret, masked
 from kanhe.assessment.result import AssessedDocument, Assessment, Decision, Finding
 from kanhe.assessment.wording import model_notes, risk_figure
 from kanhe.documents import glossary
@@ -103,10 +103,10 @@ def _case(
 
 
 def _shown(assessment: Assessment, text: str, field: str = "", kind: str = "") -> str:
-    """All text from the user passes through here. A message may quote a private field."""
-    for document in () if is_private(field, kind) else assessment.documents:
+    """All text from the user passes through here. A message may quote a secret field."""
+    for document in () if is_secret(field, kind) else assessment.documents:
         for name, value in document.fields.items():
-            if is_private(name, document.kind) and value:
+            if is_secret(name, document.kind) and value:
                 text = text.replace(value, masked(value, name, document.kind))
     return masked(text, field, kind)
 

@@ -11,7 +11,7 @@ from kanhe._base.files import read_file
 from kanhe._base.processes.children import usable_cores
 from kanhe._base.processes.workers import Workers, WorkersUnavailable, run_ahead
 from kanhe.assessment.export.drawing import Drawing, DrawingRequest, View
-from kanhe.assessment.privacy import is_private
+from kanhe.assessment.redaction import is_secret
 from kanhe.assessment.result import AssessedDocument, Assessment
 from kanhe.documents.geometry import Box
 from kanhe.documents.limits import MAX_FILE_BYTES, MAX_SECONDS
@@ -73,12 +73,12 @@ def _drawings(assessment: Assessment, sources: _Sources | None, workers: Workers
 
 
 def _views(documents: list[AssessedDocument]) -> list[View]:
-    """Each view of a page hides the private parts of all the documents on that page."""
+    """Each view of a page hides the secret parts of all the documents on that page."""
     hidden: dict[int, list[tuple[int, Box]]] = {}
     for each in documents:
-        fields = [d.box for name, d in each.field_details.items() if is_private(name, each.kind)]
+        fields = [d.box for name, d in each.field_details.items() if is_secret(name, each.kind)]
         hidden.setdefault(each.page, []).extend(
-            (each.turns, box) for box in (*each.private_boxes, *fields)
+            (each.turns, box) for box in (*each.hidden_boxes, *fields)
         )
     return [
         View(page, turns, hidden[page]) for page, turns in {(e.page, e.turns) for e in documents}

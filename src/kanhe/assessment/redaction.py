@@ -5,7 +5,7 @@ import re
 from kanhe.documents.geometry import Box
 from kanhe.documents.transcript import PrintedLine, Transcript
 
-_PRIVATE_FIELDS = ("id_number", "document_number", "mrz", "account_number")
+_SECRET_FIELDS = ("id_number", "document_number", "mrz", "account_number")
 _ID_CARD = "id_card_front"
 # Eighteen characters with a date of birth in them, or the fifteen of the first cards.
 _ID_NUMBER = re.compile(
@@ -14,25 +14,26 @@ _ID_NUMBER = re.compile(
 )
 
 
-def is_private(field: str, kind: str) -> bool:
-    return field in _PRIVATE_FIELDS or (kind, field) == (_ID_CARD, "address")
+def is_secret(field: str, kind: str) -> bool:
+    return field in _SECRET_FIELDS or (kind, field) == (_ID_CARD, "address")
 
 
 def masked(text: str, field: str = "", kind: str = "") -> str:
-    """The value of a field, or any other text, with its private parts replaced by dots."""
-    if is_private(field, kind):
+    """The value of a field, or any other text, with its secret parts replaced by dots."""
+    if is_secret(field, kind):
         return _hide(text)
-    return text if field == "registration_number" else _ID_NUMBER.sub(lambda m: _hide(m[0]), text)
+    public = field in ("registration_number", "qr_registration_number")
+    return text if public else _ID_NUMBER.sub(lambda m: _hide(m[0]), text)
 
 
-def private_boxes(transcript: Transcript) -> list[Box]:
-    """The boxes to paint over: private fields, and any line that may hold the same."""
+def hidden_boxes(transcript: Transcript) -> list[Box]:
+    """The boxes to paint over: secret fields, and any line that may hold the same."""
     kind, fields = transcript.document.kind, transcript.document.fields
-    private = [field.box for name, field in fields.items() if is_private(name, kind)]
-    public = [field.box for name, field in fields.items() if not is_private(name, kind)]
+    secret = [field.box for name, field in fields.items() if is_secret(name, kind)]
+    public = [field.box for name, field in fields.items() if not is_secret(name, kind)]
     number = fields["document_number"].value if "document_number" in fields else None
 
-    def may_be_private(line: PrintedLine) -> bool:
+    def may_be_secret(line: PrintedLine) -> bool:
         in_a_field = any(_crosses(line.strip.box, box) for box in public)
         if kind == "business_licence":  # Its own long numbers are public.
             return not in_a_field and bool(_ID_NUMBER.search(line.text))
@@ -41,7 +42,7 @@ def private_boxes(transcript: Transcript) -> list[Box]:
         digits = sum(map(str.isdigit, line.text))
         return digits >= 14 or "<<" in line.text or bool(number and number in line.text)
 
-    return private + [line.strip.box for line in transcript.lines if may_be_private(line)]
+    return secret + [line.strip.box for line in transcript.lines if may_be_secret(line)]
 
 
 def _crosses(line: Box, field: Box) -> bool:
