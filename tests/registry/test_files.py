@@ -54,6 +54,12 @@ def test_other_forms_of_the_table_give_the_same_row(path, text, encoding):
     assert found(path) == [LISTED]
 
 
+def test_a_heading_that_is_not_known_is_pointed_out(path, caplog):
+    path.write_text(PLAIN.replace("representative", "老板"))
+    assert not found(path)[0].representative
+    assert "no values for representative" in caplog.text and "老板" in caplog.text
+
+
 def test_a_workbook(path):
     workbook = openpyxl.Workbook()
     workbook.active.append(

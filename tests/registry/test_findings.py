@@ -79,6 +79,7 @@ OLD_LICENCE = read(credit_code=None, registration_number=OLD)
         ),
         ([STRANGER], read(), ["registry: none"]),
         ([{"credit_code": OTHER}], read(), ["code_mismatch"]),
+        ([{"credit_code": CODE.replace("MA", "MB")}], read(), ["registry: none"]),
         ([{"credit_code": OTHER, "status": "注销"}], read(), ["registry: none"]),
         (
             [{}],

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple
 
 from kanhe.documents.document import Document, Field
+from kanhe.documents.values.identifiers import is_credit_code
 from kanhe.registry.businesses import Business, Registry, RegistryUnavailable, name_key, standing
 
 _log = logging.getLogger(__name__)
@@ -56,10 +57,19 @@ def _listing(
     if code and (found := with_code(code.value)):
         return Listing("by_code", found)
     named = with_name(name.value) if name and len(name_key(name.value)) >= _DISTINCTIVE else []
-    # A row may lack a code, or have the number of another era. Then it cannot contradict this one.
-    others = [each for each in named if code and len(code.value) in map(len, each.codes)]
+    others = [
+        row for row in named if code and any(_rules_out(each, code.value) for each in row.codes)
+    ]
     # The name of a closed business is free for a new one.
     if holders := [each for each in others if standing(each.status) != "closed"]:
         return Listing("under_another_code", holders)
     found = [each for each in named if each not in others]
     return Listing("by_name", found) if found else Listing("nothing")
+
+
+def _rules_out(listed: str, printed: str) -> bool:
+    """Not if the two are of different eras, or the registry's has a typing error."""
+    if len(listed) != len(printed):
+        return False
+    differing = sum(one != other for one, other in zip(listed, printed, strict=True))
+    return len(listed) < 18 or is_credit_code(listed) or differing > 2

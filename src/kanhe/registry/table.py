@@ -80,8 +80,7 @@ class RegistryTable:
                 self._note(_why_no_code(row.cells.get("credit_code", "")), row.number)
             if business.established:
                 self._note_date(business.established, row.number)
-            if len(filled) < len(_COMPARED):
-                filled.update(name for name in _COMPARED if name in row.cells)
+            filled.update(row.cells)
             self.summary.rows += 1
             yield business
         self._finish(coded, filled)
@@ -111,8 +110,12 @@ class RegistryTable:
         if not coded:
             cause = "; ".join(self.summary.warnings)
             raise InputError(cause or f"{name} has no rows below its header")
-        if missing := [each for each in _COMPARED if each not in filled]:
-            self.summary.warnings.append(f"{name} has nothing to compare for: {', '.join(missing)}")
+        missing, unused = sorted({*_COMPARED} - filled), sorted(filled - _SPELLINGS.keys())
+        if missing and unused:  # One of those may be a heading that kanhe does not know.
+            self.summary.warnings.append(
+                f"{name} has no values for {', '.join(missing)}. If one of these columns holds "
+                f"them, rename it: {', '.join(unused):.200}"
+            )
 
 
 def business_in(row: Mapping[str, str]) -> Business:
