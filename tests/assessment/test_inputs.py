@@ -8,7 +8,7 @@ import pytest
 import kanhe
 from kanhe._base.languages import language_named
 from kanhe.documents.submission import Submission
-from tests import forms
+from tests import commands, forms
 
 
 def test_paths_bytes_and_file_objects_give_the_same_fields(tmp_path):
@@ -36,8 +36,8 @@ def test_content_over_the_limit_is_an_error_in_the_result():
         def read(self, size):
             return bytes(size)
 
-    result = kanhe.assess(Endless())
-    assert result.decision == "resubmit" and "larger than the limit" in result.error
+    result = kanhe.assess(Endless(), language="zh-CN")
+    assert (result.decision, result.error) == ("resubmit", "文件 file-1 超过了 100 MiB 的大小上限")
 
 
 def test_what_is_not_a_readable_binary_file_is_refused(tmp_path):
@@ -55,3 +55,12 @@ def test_the_names_of_languages():
     for each in ("fr", "zhx", "", None):
         with pytest.raises(kanhe.KanheError, match="the language must be"):
             kanhe.Assessor(language=each)
+
+
+def test_other_reading_options_do_not_share_a_cached_reading(tmp_path, monkeypatch):
+    monkeypatch.setenv("KANHE_HOME", str(tmp_path))
+    forms.card_front().image.save(card := tmp_path / "card.png")
+    commands.kanhe("assess", card, "--no-scope", "--text", "--workers", 1)
+    kanhe.assess(card, scope=False)
+    endings = {each.name[64:] for each in tmp_path.glob("cache/readings-*/*/*")}
+    assert endings == {"-no-scope-text", "-no-scope"}

@@ -117,6 +117,10 @@ def test_from_the_command_line(tmp_path):
     assert (result["decision"], finding["severity"]) == ("review", "high")
     assert "登记的是：王芳" in finding["message"]
     assert finding["box"] == pytest.approx(form.parts["法定代表人"], abs=25)
+    commands.kanhe(*words, "--registry", registry, "--lang", "zh_CN", "--out", tmp_path / "a.html")
+    assert all(
+        each in (tmp_path / "a.html").read_text() for each in ("登记的是：王芳", "data:image/")
+    )
     assert "registry" not in str(json.loads(commands.kanhe(*words).stdout)["unchecked"])
     done = commands.kanhe(*words, "--registry", tmp_path / "absent.csv", status=1)
     assert "absent.csv does not exist" in commands.the_error(done)

@@ -43,8 +43,9 @@ def test_every_finding_has_a_short_name_in_both_languages(monkeypatch):
     assert all(english(code).isascii() and not chinese(code).isascii() for code in RULES)
     monkeypatch.delitem(WORDS, "expired")
     assert (english("expired"), chinese("expired")) == ("Expired", "证件已于 … 过期")
-    fields = [chinese.field(each, "id_card_front") for each in ("name", "shoe_size", "page")]
-    assert fields == ["姓名", "shoe size", "page"]
+    fields = [chinese.name(each, "id_card_front") for each in ("name", "shoe_size", "page")]
+    assert fields == ["姓名", "shoe_size", "page"]
+    assert (english.name("qr_name"), english("tobacco_licence")) == ("QR name", "Tobacco licence")
 
 
 def test_webhooks_are_signed_and_retried_and_overload_gets_429(tmp_path, files):

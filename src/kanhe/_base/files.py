@@ -31,28 +31,36 @@ def read_file(
 def open_file(
     path: Path, what: str, *, limit: int | None = None, shown_as: str | None = None
 ) -> Iterator[BinaryIO]:
-    def fault(english: str, chinese: str) -> InputError:
-        message = Bilingual("{} {} {}")
-        return InputError(message.fill(what, shown_as or path, Bilingual(english, chinese)))
+    def fault(cause: Bilingual) -> InputError:
+        return InputError(Bilingual("{} {} {}").fill(what, shown_as or path, cause))
 
     try:
         size = path.stat().st_size
         if not path.is_file():
-            raise fault("is a folder or a device, not a file", "是文件夹或设备，不是普通文件")
-        if limit is not None and size > limit:
-            mebibytes = limit >> 20
             raise fault(
-                f"is larger than the limit of {mebibytes} MiB", f"超过了 {mebibytes} MiB 的大小上限"
+                Bilingual("is a folder or a device, not a file", "是文件夹或设备，不是普通文件")
             )
+        if limit is not None and size > limit:
+            raise fault(too_large(limit))
         if size == 0:
-            raise fault("is empty", "是空文件")
+            raise fault(Bilingual("is empty", "是空文件"))
         with path.open("rb") as file:
             yield file
     except FileNotFoundError:
-        raise fault("does not exist", "不存在") from None
+        raise fault(Bilingual("does not exist", "不存在")) from None
     except (OSError, ValueError) as error:
-        cause = _CAUSES.get(getattr(error, "errno", None) or errno.EINVAL, "磁盘或系统出错")
-        raise fault(f"cannot be read: {reason_of(error)}", f"无法读取：{cause}") from None
+        raise fault(unreadable(error)) from None
+
+
+def too_large(limit: int) -> Bilingual:
+    return Bilingual("is larger than the limit of {} MiB", "超过了 {} MiB 的大小上限").fill(
+        limit >> 20
+    )
+
+
+def unreadable(error: Exception) -> Bilingual:
+    cause = _CAUSES.get(getattr(error, "errno", None) or errno.EINVAL, "磁盘或系统出错")
+    return Bilingual(f"cannot be read: {reason_of(error)}", f"无法读取：{cause}")
 
 
 @contextmanager

@@ -11,12 +11,14 @@ from pathlib import Path
 from typing import IO, Any, Self
 
 from kanhe._base.errors import InputError, UsageError
-from kanhe._base.files import reason_of
+from kanhe._base.files import too_large, unreadable
+from kanhe._base.languages import Bilingual
 from kanhe._base.validation import check_fields
 from kanhe.documents.limits import MAX_FILE_BYTES
 
 Source = str | os.PathLike[str] | bytes | bytearray | memoryview | IO[bytes]
 """A picture or a PDF: its path, its content, or a file object in binary mode."""
+_FAULT = Bilingual("the file {} {}", "文件 {} {}")
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,8 +91,10 @@ class Submission:
                 else:  # The path only keeps apart two uploads of one name.
                     uploads.append(Upload(name, Path(str(number)), data=_content(source, name)))
             except InputError as error:
-                errors.append(str(error))
-        return cls(Path(names[0]).name, tuple(uploads), error="; ".join(errors) or None)
+                errors.append(error)
+        return cls(
+            Path(names[0]).name, tuple(uploads), error=Bilingual("; ", "；").joining(errors) or None
+        )
 
 
 def merchant_key(merchant: str) -> str:
@@ -134,7 +138,7 @@ def _content(source: Any, name: str) -> bytes:
     except io.UnsupportedOperation:
         raise UsageError(f"the file {name} is not open for reading; use the mode 'rb'") from None
     except OSError as error:
-        raise InputError(f"the file {name} cannot be read: {reason_of(error)}") from None
+        raise InputError(_FAULT.fill(name, unreadable(error))) from None
     if len(data) > MAX_FILE_BYTES:
-        raise InputError(f"the file {name} is larger than the limit of {MAX_FILE_BYTES >> 20} MiB")
+        raise InputError(_FAULT.fill(name, too_large(MAX_FILE_BYTES)))
     return bytes(data)

@@ -81,6 +81,16 @@ def test_a_file_is_recognised_when_saved_again_and_its_layout_is_not(server, fil
     assert not sources(server.store) and not server.store.count(schema.block_marks)
 
 
+def test_a_long_list_is_added_and_removed_in_parts(server):
+    given = [("", f"{number:015}") for number in range(4500)]
+    entries = block_lists.numbers(server.store, "code", given)
+    assert [block_lists.add(server.store, each, "operator") for each in (entries[:7], entries)] == [
+        7,
+        4493,
+    ]
+    assert block_lists.remove_numbers(server.store, entries, "operator") == 4500
+
+
 def test_the_api(server, files):
     def post(path, kind, *values):
         return server.api.post(f"/v1/blocks{path}", json={"kind": kind, "values": values}).json()

@@ -9,7 +9,7 @@ import typer
 
 from kanhe._base.errors import UsageError
 from kanhe._base.extras import require
-from kanhe._base.languages import language_named
+from kanhe._base.languages import Language, language_named
 from kanhe._base.outputs import same_file
 from kanhe._base.progress import Progress, silent
 from kanhe.cli import _options as options
@@ -98,37 +98,47 @@ def command(
         results = assessor.assess_all(
             submissions, as_of=as_of.date() if as_of else None, reuse=reuse
         )
-        results = _watched(results, len(submissions), progress if manifest else silent, errors)
+        results = _watched(
+            results, len(submissions), progress if manifest else silent, errors, language
+        )
         if out:
-            export(_printed(results, as_json) if as_json else results, out)
+            results = _printed(results, as_json, language) if as_json else results
+            export(results, out, submissions=submissions, language=language)
         else:
-            for _ in _printed(results, as_json):
+            for _ in _printed(results, as_json, language):
                 pass
     if errors:
         raise typer.Exit(1)
 
 
 def _watched(
-    results: Iterable["Assessment"], total: int, progress: Progress, errors: list[str]
+    results: Iterable["Assessment"],
+    total: int,
+    progress: Progress,
+    errors: list[str],
+    language: Language,
 ) -> Iterator["Assessment"]:
     for done, result in enumerate(results, 1):
         if result.error:
             errors.append(result.submission)
-            say(
-                f"error: {result.submission}: {result.error}"
-                if total > 1
-                else f"error: {result.error}"
-            )
+            parts = [
+                "错误" if language == "zh" else "error",
+                *[result.submission] * (total > 1),
+                result.error,
+            ]
+            say(("：" if language == "zh" else ": ").join(parts))
         yield result
         progress("Assessing", done, total)
 
 
-def _printed(results: Iterable["Assessment"], as_json: bool) -> Iterator["Assessment"]:
+def _printed(
+    results: Iterable["Assessment"], as_json: bool, language: Language
+) -> Iterator["Assessment"]:
     for result in results:
         if as_json:
             print(result.to_json(), flush=True)
         elif result.documents:
             from kanhe.cli._tables import print_assessment
 
-            print_assessment(result)
+            print_assessment(result, language)
         yield result

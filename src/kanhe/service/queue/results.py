@@ -6,8 +6,10 @@ from typing import get_args
 
 import msgspec
 
+from kanhe._base.languages import Bilingual, in_language
 from kanhe.assessment.builder import AssessmentBuilder, PlatformFindings, in_file
 from kanhe.assessment.policy import Policy
+from kanhe.assessment.redaction import hidden_boxes
 from kanhe.assessment.registry_check import check_registry
 from kanhe.assessment.result import Assessment
 from kanhe.assessment.reuse import Fingerprint
@@ -16,13 +18,13 @@ from kanhe.features.pipeline.extracted import ExtractedDocument, ExtractedSubmis
 from kanhe.service import block_lists
 from kanhe.service.queue.reuse_index import reuse_in_store
 from kanhe.service.queue.scoring import ScoredCase
-from kanhe.service.review.redaction import hidden_boxes
 from kanhe.service.storage.cases import StoredCase
 from kanhe.service.storage.queries import deliveries, reuse_marks, work_queue
 from kanhe.service.storage.records import TO_REVIEW, PagePlace, Result
 from kanhe.service.storage.store import Connection, Store, set_setting
 
 _LANGUAGES: tuple[Language, ...] = get_args(Language)
+_FAILED = Bilingual("the service could not assess it", "服务未能完成评估")
 
 
 class ResultWriter:
@@ -62,10 +64,15 @@ class ResultWriter:
 
     def write_failure(self, case: StoredCase) -> None:
         """Send a case that could not be assessed to review, as it is not the merchant's fault."""
-        name, error = case.request.submission or case.token, "the service could not assess it"
-        failed = Assessment(name, "review", None, error, [], [], [], None)
+        name = case.request.submission or case.token
+        failed = {
+            language: Assessment(
+                name, "review", None, in_language(_FAILED, language), [], [], [], None
+            )
+            for language in _LANGUAGES
+        }
         with self._store.locked() as connection:
-            self._save(connection, case, Result(dict.fromkeys(_LANGUAGES, failed), [], []), None)
+            self._save(connection, case, Result(failed, [], []), None)
 
     def _save(
         self, connection: Connection, case: StoredCase, result: Result, shadow: Assessment | None

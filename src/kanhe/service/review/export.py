@@ -14,7 +14,7 @@ from kanhe._base.errors import KanheError
 from kanhe._base.files import write_file
 from kanhe._base.outputs import prepare_output
 from kanhe._base.paths import private_directory
-from kanhe.assessment.export import Cell, write_csv
+from kanhe.assessment.export.tables import Cell, write_csv
 from kanhe.service.storage.cases import UnreadableCase
 from kanhe.service.storage.queries import listing
 from kanhe.service.storage.store import Store

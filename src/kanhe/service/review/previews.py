@@ -3,10 +3,10 @@
 import io
 
 import msgspec
-from PIL import Image, ImageDraw
 
 from kanhe.documents.geometry import Box
 from kanhe.documents.loading import load_pages
+from kanhe.documents.loading.painting import painted
 
 _LONGEST_SIDE = 2600
 
@@ -15,18 +15,14 @@ class PreviewRequest(msgspec.Struct, frozen=True):
     data: bytes
     page: int
     turns: int
-    hidden: list[Box]
+    hidden: list[tuple[int, Box]]
+    """Each with the turns of its own document, as those on one page may lie different ways."""
 
 
 def render(packed: bytes) -> bytes:
     preview = msgspec.msgpack.decode(packed, type=PreviewRequest)
     page = next(each for each in load_pages(preview.data) if each.number == preview.page)
-    picture = Image.fromarray((page.turned(preview.turns) if preview.turns else page).pixels)
-    for box in preview.hidden:
-        left, top, right, bottom = (edge / page.scale for edge in box)
-        margin = 0.1 * min(bottom - top, right - left)
-        area = (left - margin, top - margin, right + margin, bottom + margin)
-        ImageDraw.Draw(picture).rectangle(area, (70, 76, 88))
+    picture = painted(page, preview.turns, preview.hidden)
     picture.thumbnail((_LONGEST_SIDE, _LONGEST_SIDE))
     # High quality, or the reviewer could mistake our compression artefacts for edits.
     picture.save(file := io.BytesIO(), "JPEG", quality=95, subsampling=0)

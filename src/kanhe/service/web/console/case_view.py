@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from kanhe.assessment.redaction import masked
 from kanhe.assessment.result import AssessedDocument, Finding
 from kanhe.documents.findings import Language
 from kanhe.documents.geometry import Box
 from kanhe.documents.values.identifiers import tidy_code
 from kanhe.documents.values.names import best_match, typed
-from kanhe.service.review.redaction import masked
 from kanhe.service.storage.cases import StoredCase
 from kanhe.service.storage.records import PagePlace
 

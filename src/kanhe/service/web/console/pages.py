@@ -10,10 +10,10 @@ from fastapi import Depends, HTTPException, Request
 from fastapi.responses import HTMLResponse, RedirectResponse
 from starlette.datastructures import FormData
 
+from kanhe.assessment.redaction import masked
 from kanhe.assessment.rules import RULES
 from kanhe.documents.findings import Language
 from kanhe.service.auth.accounts import User
-from kanhe.service.review.redaction import masked
 from kanhe.service.web.console.words import Words
 from kanhe.service.web.forms import read_form, text
 

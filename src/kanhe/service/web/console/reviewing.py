@@ -104,9 +104,8 @@ def picture(
         raise HTTPException(404, "no_such_case")
     place = places[number]
     same_page = [each for each in places if (each.file, each.page) == (place.file, place.page)]
-    hidden = (
-        [] if proof == _proof(service, user, case) else [b for e in same_page for b in e.hidden]
-    )
+    secret = [(each.turns, box) for each in same_page for box in each.hidden]
+    hidden = [] if proof == _proof(service, user, case) else secret
     preview = previews.PreviewRequest(case.file(place.file), place.page, place.turns, hidden)
     service.store.record(user.name, "saw a picture", case.token, str(number))
     return _preview(service, preview)

@@ -6,6 +6,7 @@ from importlib import resources
 
 from kanhe.assessment.rules import RULES
 from kanhe.documents.findings import Language, RawFinding
+from kanhe.documents.glossary import term, title
 
 WORDS: dict[str, list[str]] = tomllib.loads(
     (resources.files("kanhe.service.web.console") / "words.toml").read_text("utf-8")
@@ -18,20 +19,20 @@ class Words:
         self._language = language
 
     def __call__(self, key: str, *details: object) -> str:
-        word = WORDS[key][self._language == "zh"] if key in WORDS else None
-        # A plug-in's field may have the name of a word that needs a detail, such as "page".
-        if word and word.count("{}") <= len(details):
-            return word.format(*details)
-        if key not in RULES:
-            return key.replace("_", " ")
-        if self._language == "en":
-            return key.replace("_", " ").capitalize()
-        clause = re.split("[，。；：]", RULES[key].message(RawFinding(key, detail="…"), "zh"))[0]
-        return clause if len(clause) <= _LONGEST else f"{clause[: _LONGEST - 1]}…"
+        if key in WORDS:
+            return WORDS[key][self._language == "zh"].format(*details)
+        if key in RULES and self._language == "zh" and term(key, "zh") == key:
+            clause = re.split("[，。；：]", RULES[key].message(RawFinding(key, detail="…"), "zh"))[
+                0
+            ]
+            return clause if len(clause) <= _LONGEST else f"{clause[: _LONGEST - 1]}…"
+        # Anything else is an error's text, which is shown as it is.
+        return self.name(key) if key.isidentifier() else key
 
-    def field(self, name: str, kind: str) -> str:
-        """Some fields are printed under another label on one kind of document."""
-        return self(own if (own := f"{kind} {name}") in WORDS else name)
+    def name(self, identifier: str, kind: str = "") -> str:
+        """What a check, or a field of a `kind` of document, is called."""
+        return title(identifier, self._language, kind)
 
-    def check(self, name: str) -> str:
-        return self(own if (own := f"check {name}") in WORDS else name)
+    def value(self, read: str) -> str:
+        """Some values, such as "indefinite", are kanhe's words and not the document's."""
+        return term(read, self._language)

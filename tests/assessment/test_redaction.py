@@ -4,8 +4,8 @@ from types import SimpleNamespace
 
 import pytest
 
+from kanhe.assessment.redaction import hidden_boxes, masked
 from kanhe.documents.document import Document, Field
-from kanhe.service.review.redaction import hidden_boxes, masked
 
 
 @pytest.mark.parametrize(
