@@ -1,6 +1,7 @@
 """The real files that benchmarks and tests measure on, and changes made to them in memory."""
 
 import csv
+import datetime
 import io
 import itertools
 import json
@@ -19,16 +20,25 @@ from kanhe.documents.ocr.recognition import spell
 from kanhe.documents.reader import read_page
 
 DATA = Path(os.environ.get("KANHE_DATA", Path(__file__).parents[2] / "shared" / "data"))
+TODAY = datetime.date(2025, 6, 1)
 
 
 def licences(held_out=None):
     """Rows of truth.csv. Every third licence is kept out of tuning."""
+    return _rows("licences", held_out)
+
+
+def uploads(held_out=None):
+    return _rows("uploads", held_out)
+
+
+def _rows(folder, held_out):
     if not DATA.is_dir():
         raise SystemExit(f"skipped: no real data at {DATA}; set KANHE_DATA")
-    with (DATA / "licences" / "truth.csv").open(encoding="utf-8") as file:
-        rows = list(csv.DictReader(file))
+    with (DATA / folder / "truth.csv").open(encoding="utf-8") as file:
+        rows = sorted(csv.DictReader(file), key=lambda row: row["file"])
     for row in rows:
-        row["path"] = DATA / "licences" / row["file"]
+        row["path"] = DATA / folder / row["file"]
         row["replaced_boxes"] = json.loads(row["replaced_boxes"])
     return [row for i, row in enumerate(rows) if held_out in (None, i % 3 == 2)]
 
@@ -45,7 +55,7 @@ def encoded(picture, format="PNG", **options):
 
 def character_boxes(picture, code):
     """Where each character of the credit code is printed, or None if that is not plain."""
-    page_text = read_page(next(load_pages(encoded(picture, "BMP")))).page_text
+    page_text = read_page(next(load_pages(encoded(picture, "BMP"))))[0].page_text
     for line in page_text.skimmed:
         if sum(map(str.isdigit, line.text)) < 8:
             continue

@@ -2,18 +2,21 @@
 
 import datetime
 import io
+import itertools
 
 import zxingcpp
-from PIL import Image
+from PIL import Image, ImageDraw
 from stdnum.cn import ric, uscc
 
 from kanhe.documents.checks.submission import Checks
 from kanhe.documents.loading import load_pages
+from kanhe.documents.loading.typeface import font
 from kanhe.documents.reader import read_page
 from kanhe.documents.submission import Declared
-from kanhe.synth.drawing import Form
+from kanhe.synth.drawing import RED_INK, Form
 
 TODAY = datetime.date(2025, 6, 1)
+FORM_PARTS = ("emblem", "border", "seal")
 
 
 def credit_code(first_16):
@@ -40,10 +43,10 @@ def blank(size, paper):
     return Form(picture)
 
 
-def sheet_of(size, title, rows, indent, top=190, pitch=62, left=70):
+def sheet_of(size, title, rows, indent, top=190, pitch=62, left=70, title_y=85):
     """A value that is a tuple is wrapped over lines."""
     form = blank(size, (240, 236, 224))
-    form.write(size[0] // 2 - 32 * len(title), 85, title, 64)
+    form.write(size[0] // 2 - 32 * len(title), title_y, title, 64)
     y = top
     for label, value in rows.items():
         if value is not None:
@@ -55,7 +58,8 @@ def sheet_of(size, title, rows, indent, top=190, pitch=62, left=70):
     return form
 
 
-def licence(title="营业执照", qr=None, **changes):
+def licence(title="营业执照", qr=None, parts=FORM_PARTS, office="", issued=None, **changes):
+    """A plain disc and a row of dashes stand in for the emblem and the border."""
     rows = {
         "统一社会信用代码": CODE,
         "注册号": None,
@@ -68,11 +72,33 @@ def licence(title="营业执照", qr=None, **changes):
         "营业期限": "2018年05月21日至长期",
         "经营范围": "日用百货销售",
     }
-    form = sheet_of((1000, 1100), title, rows | changes, 250)
+    form = sheet_of((1000, 1250), title, rows | changes, 250, top=330, title_y=225)
+    form.write(520, 1060, "登记机关", 26)
+    pen = ImageDraw.Draw(form.image)
+    if "border" in parts:
+        for y, x in itertools.product(range(20, 1230, 8), (14, 964)):
+            pen.rectangle((x, y, x + 22, y + 2), (120, 120, 100))
+    if "emblem" in parts:
+        pen.ellipse((445, 55, 555, 165), RED_INK)
+    if "seal" in parts:
+        form.place("seal", seal(office), 690, 950)
+    if issued:
+        form.write(620, 1150, issued, 26)
     if qr:
         symbol = zxingcpp.create_barcode(qr, zxingcpp.BarcodeFormat.QRCode).to_image(scale=5)
-        form.image.paste(Image.fromarray(symbol), (80, 800))
+        form.image.paste(Image.fromarray(symbol), (80, 940))
     return form
+
+
+def seal(office=""):
+    """A ring with text along it. It has no star, so that it can pass for no real seal."""
+    picture = Image.new("RGBA", (440, 440), (*RED_INK, 0))
+    ImageDraw.Draw(picture).ellipse((4, 4, 436, 436), outline=RED_INK, width=12)
+    for place, character in enumerate(office):
+        glyph = Image.new("RGBA", picture.size, (*RED_INK, 0))
+        ImageDraw.Draw(glyph).text((220, 58), character, RED_INK, font(54), "mm")
+        picture.alpha_composite(glyph.rotate(22 * (len(office) / 2 - 0.5 - place), Image.BICUBIC))
+    return picture.reduce(2)
 
 
 def food_licence(title="食品经营许可证", **changes):
@@ -114,7 +140,7 @@ def card_back(term="2020.03.16-2040.03.16", title="居民身份证"):
 
 def travel_document(*lines):
     form = blank((22 * len(lines[0]) + 100, 620), (235, 238, 240))
-    form.write(60, 60, "SPECIMEN TRAVEL DOCUMENT", 34)
+    form.write(60, 60, "INVENTED TRAVEL DOCUMENT", 34)
     for row, line in enumerate(lines):
         for place, character in enumerate(line):
             form.write(50 + 22 * place + 4 * (character in "I1"), 440 + 50 * row, character, 29)
@@ -128,7 +154,12 @@ def as_bytes(picture, format="PNG", **options):
 
 def read(picture):
     data = picture if isinstance(picture, bytes) else as_bytes(picture, "BMP")
-    return [document for page in load_pages(data) for document in read_page(page).documents]
+    return [
+        document
+        for page in load_pages(data)
+        for each in read_page(page)
+        for document in each.documents
+    ]
 
 
 def fields_of(document):

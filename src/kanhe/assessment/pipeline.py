@@ -111,6 +111,9 @@ class ScoringPipeline:
         listings = None
         if self._registry:
             listings = look_up(self._registry, [each.transcript.document for each in documents])
+        listed = (row for each in (listings or {}).values() for row in each.businesses)
+        known = (name for row in listed for name in (row.name, row.representative))
+        documents = self._extractor.read_again(documents, submission.declared, known)
         extracted = ExtractedSubmission.checked(submission, documents, failures, as_of)
         scores = []
         for number, model in enumerate(models):

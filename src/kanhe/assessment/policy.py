@@ -13,8 +13,10 @@ from kanhe.assessment import rules
 from kanhe.assessment.reasons import CHECKS
 from kanhe.assessment.result import Decision
 from kanhe.assessment.rules import RULES
+from kanhe.documents.checks.marks import WATERMARKS
 from kanhe.documents.findings import Effect, RawFinding, Skipped
 from kanhe.documents.kinds import OTHER, kind_names
+from kanhe.documents.rules import SPECIMEN_CODES
 
 _Threshold = Annotated[float, msgspec.Meta(ge=0, le=1)]
 
@@ -37,6 +39,7 @@ class Policy(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         unchecked: The same for checks that could not run. It maps a check's name to an effect.
         registry_complete: Whether the registry lists every business, so that absence counts.
         platform_names: This platform's names. A watermark "only for ..." that has one is honest.
+        allow_specimens: Whether to pass over what marks a document as a specimen. It is for demos.
 
     Example:
         policy = kanhe.Policy(
@@ -56,6 +59,7 @@ class Policy(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     unchecked: dict[str, Effect] = {}
     registry_complete: bool = False
     platform_names: tuple[Annotated[str, msgspec.Meta(min_length=2)], ...] = ()
+    allow_specimens: bool = False
 
     def __post_init__(self) -> None:
         check_fields(self)
@@ -96,6 +100,20 @@ class Policy(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         for choice in self._choices():
             if kinds.isdisjoint(choice):
                 yield rules.DOCUMENT_MISSING(detail=" / ".join(choice))
+
+    def excuses(self, finding: RawFinding) -> bool:
+        """Return whether this policy makes a finding no finding at all.
+
+        Args:
+            finding: A finding of a document.
+
+        Example:
+            kept = [each for each in findings if not policy.excuses(each)]
+        """
+        if finding.code in WATERMARKS:
+            wording = finding.detail.casefold()
+            return any("".join(each.split()).casefold() in wording for each in self.platform_names)
+        return self.allow_specimens and finding.code in SPECIMEN_CODES
 
     def decide(
         self,

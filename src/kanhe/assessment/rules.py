@@ -1,9 +1,11 @@
 """The findings that need more than the documents, and the table of all findings."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
+from kanhe._base.errors import UsageError
 from kanhe.documents import rules as document_rules
 from kanhe.documents.findings import Rule
+from kanhe.documents.plugin import plugins
 
 # From the edit detector.
 
@@ -125,9 +127,33 @@ DOCUMENT_LIKE_BLOCKED = Rule(
 )
 
 EDIT_CODES = frozenset({TEXT_EDITED.code, PICTURE_EDITED.code})
-RULES: Mapping[str, Rule] = {
+_OWN = {
     each.code: each
     for each in (*vars(document_rules).values(), *globals().values())
     if isinstance(each, Rule)
 }
-"""Every rule of this module and of `kanhe.documents.rules`, by its code."""
+
+
+class _AllRules(Mapping[str, Rule]):
+    """Plug-ins may be registered after this module is imported, so they are looked up each time."""
+
+    def __getitem__(self, code: str) -> Rule:
+        return _OWN[code] if code in _OWN else _with_plugins()[code]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(_with_plugins())
+
+    def __len__(self) -> int:
+        return len(_with_plugins())
+
+
+def _with_plugins() -> dict[str, Rule]:
+    rules = _OWN.copy()
+    for rule in (each for plugin in plugins() for each in plugin.rules):
+        if rules.setdefault(rule.code, rule) != rule:
+            raise UsageError(f"a plug-in's finding is called {rule.code!r}, as another finding is")
+    return rules
+
+
+RULES: Mapping[str, Rule] = _AllRules()
+"""Every rule of this module, of `kanhe.documents.rules` and of the plug-ins, by its code."""

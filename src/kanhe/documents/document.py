@@ -5,7 +5,7 @@ import datetime
 import msgspec
 
 from kanhe.documents.findings import RawFinding
-from kanhe.documents.geometry import Box
+from kanhe.documents.geometry import Box, Strip
 
 LEGIBLE = 0.6
 """Every character of a field must reach this confidence for the field to be reported."""
@@ -22,6 +22,10 @@ class Field(msgspec.Struct, frozen=True):
     """For a name or a code, one for each character."""
     pinyin: bool = False
     """Whether a name in Latin letters is known to spell a Chinese one by the mainland's rules."""
+    strips: tuple[Strip, ...] = ()
+    """Where its text is, piece by piece, so that it can be read again."""
+    confirmed: bool = False
+    """Whether a second reading has ruled out the value that it is compared with."""
 
     @property
     def confidence(self) -> float:
@@ -54,6 +58,8 @@ class Document(msgspec.Struct, frozen=True):
     """Findings from the picture and the file, which depend on no date or other document."""
     text: tuple[Field, ...] = ()
     """Each line, for a document of no known kind, if `ReadingOptions` asks for it."""
+    layout: str = ""
+    """Which of its kind's layouts it has, if that could be told."""
 
     @property
     def numbers(self) -> dict[str, str]:

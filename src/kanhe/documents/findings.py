@@ -32,6 +32,8 @@ class Rule:
     english: str
     chinese: str
     resubmit: bool = False
+    review: bool = False
+    """Whether a person must look at it, although it may have an honest cause."""
 
     def __call__(self, box: Box | None = None, detail: object = "") -> RawFinding:
         return RawFinding(self.code, box, str(detail))
@@ -39,7 +41,13 @@ class Rule:
     @property
     def effect(self) -> Effect:
         """What it does to the decision unless a policy says otherwise."""
-        return "review" if self.severity == "high" else "resubmit" if self.resubmit else "none"
+        return (
+            "review"
+            if self.severity == "high" or self.review
+            else "resubmit"
+            if self.resubmit
+            else "none"
+        )
 
     def message(self, finding: RawFinding, language: Language) -> str:
         if language != "zh":

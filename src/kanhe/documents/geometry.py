@@ -43,6 +43,11 @@ class Strip(NamedTuple):
         width, height = self.width + 2 * along * self.height, self.height * (1 + 2 * across)
         return self._replace(width=width, height=height)
 
+    def turned(self, quarters: int) -> "Strip":
+        """The same rectangle, to be read in a direction that is turned clockwise."""
+        width, height = (self.height, self.width) if quarters % 2 else (self.width, self.height)
+        return Strip(self.x, self.y, width, height, self.angle + quarters * math.pi / 2)
+
     @property
     def box(self) -> Box:
         cos, sin = abs(math.cos(self.angle)), abs(math.sin(self.angle))
@@ -63,6 +68,21 @@ def widened(box: Box, share: float) -> Box:
     left, top, right, bottom = box
     margin = round(share * (right - left))
     return left - margin, top, right + margin, bottom
+
+
+def overlap(one: Box, other: Box) -> float:
+    """The share of `one` that `other` covers."""
+    width = min(one[2], other[2]) - max(one[0], other[0])
+    height = min(one[3], other[3]) - max(one[1], other[1])
+    return max(width, 0) * max(height, 0) / max(1, (one[2] - one[0]) * (one[3] - one[1]))
+
+
+def turned_box(box: Box, page: Pixels, quarters: int) -> Box:
+    """Where a box lies after its page is turned anticlockwise."""
+    height, width = page.shape[:2]
+    for _ in range(quarters % 4):
+        box, width, height = (box[1], width - box[2], box[3], width - box[0]), height, width
+    return box
 
 
 def clipped(box: Box, width: int, height: int) -> Box:
@@ -93,6 +113,15 @@ def cut(pixels: Pixels, strip: Strip) -> Pixels:
     flags = cv2.WARP_INVERSE_MAP | (cv2.INTER_CUBIC if height < 40 else cv2.INTER_LINEAR)
     warped = cv2.warpAffine(pixels, matrix, (width, height), None, flags, cv2.BORDER_REPLICATE)
     return cast(Pixels, warped)
+
+
+def cut_scaled(pixels: Pixels, strip: Strip, scale: float) -> Pixels:
+    """Like `cut`, but resized, and quick for a large strip. Beyond the page it repeats the edge."""
+    left, top, right, bottom = clipped(strip.box, *pixels.shape[1::-1])
+    size = [max(1, round(side * scale)) for side in (right - left, bottom - top)]
+    small = resized(pixels[top : max(bottom, top + 1), left : max(right, left + 1)], *size)
+    x, y = (strip.x - left) * scale, (strip.y - top) * scale
+    return cut(small, Strip(x, y, strip.width * scale, strip.height * scale, strip.angle))
 
 
 def grey(pixels: Pixels) -> Pixels:

@@ -22,6 +22,9 @@ _CHINESE = {
     "qr_valid_until": "二维码中的有效期",
     "qr_registration_number": "二维码中的注册号",
     "qr_licence_number": "二维码中的许可证编号",
+    "qr_established": "二维码中的成立日期",
+    "trade_name": "字号",
+    "medium": "载体",
     "registration_number": "注册号",
     "licence_number": "许可证编号",
     "name": "名称",
@@ -58,6 +61,8 @@ _CHINESE = {
     "mrz": "机读区",
     # The values of fields that are not copied from the page.
     "indefinite": "长期",
+    "none": "无",
+    "electronic": "电子营业执照",
     "male": "男",
     "female": "女",
     "residence": "居住证",
@@ -67,6 +72,8 @@ _CHINESE = {
     "composite": "综合校验位",
     # Checks.
     "holder": "人证比对",
+    "business": "主体比对",
+    "plugins": "插件",
     "expiry": "有效期",
     "qr_code": "二维码",
     "declared_name": "填报名称",

@@ -1,114 +1,182 @@
 """From a page to the documents on it."""
 
 import bisect
+import dataclasses
 from collections.abc import Iterator
 from typing import NamedTuple
 
+import numpy as np
+from msgspec.structs import replace
+
 from kanhe.documents import rules
 from kanhe.documents.checks import quality
+from kanhe.documents.checks.covering import covered_fields
+from kanhe.documents.checks.marks import mark_findings
 from kanhe.documents.checks.metadata import metadata_findings
 from kanhe.documents.checks.recapture import recapture_findings
 from kanhe.documents.document import Document, Fields
 from kanhe.documents.findings import RawFinding
-from kanhe.documents.geometry import enclosing
+from kanhe.documents.geometry import Box, enclosing, turned_box
 from kanhe.documents.kinds import OTHER, all_kinds
 from kanhe.documents.loading import Page
 from kanhe.documents.ocr.detection import detect_within
 from kanhe.documents.ocr.orientation import quarter_turns
+from kanhe.documents.ocr.views import colourless
 from kanhe.documents.options import ReadingOptions
 from kanhe.documents.reading.framing import find_text, region_to_enlarge
 from kanhe.documents.reading.page_text import PageText
+from kanhe.documents.reading.splitting import document_regions
+from kanhe.documents.reading.text_reading import read_line
 
 _MOST_LINES = 70  # Every known kind has all its fields within this many lines.
+_NO_ORIGINAL = {rules.TYPED_PAGE.code, rules.REGISTRY_PAGE.code}  # So they are no photocopies.
+_SHORT = 9  # In line heights. Labels that stand alone are shorter.
 
 
 class PageReading(NamedTuple):
     page: Page
-    """The page, turned upright."""
+    """The page, turned so that these documents are upright. Other documents are painted over."""
     page_text: PageText
     documents: list[Document]
-    """More than one where, say, both sides of a card were copied on to the page."""
+    region: Box
+    """The part of the page that was read."""
 
 
-class _Attempt(NamedTuple):
-    page_text: PageText
-    found: dict[str, Fields]
+def read_page(page: Page, options: ReadingOptions | None = None) -> list[PageReading]:
+    """A reading for each document, or one for the whole page if its documents cannot be parted."""
+    options, whole = options or ReadingOptions(), _skimmed_upright(page)
+    headings = {name: kind.headings for name, kind in all_kinds().items()}
+    if len(regions := document_regions(whole.page_text, headings)) > 1:
+        upright, turns = whole.page.pixels, whole.page.turns
+        parts = (_skimmed_upright(page, turned_box(each, upright, -turns)) for each in regions)
+        readings = [_read(each, options) for each in parts]
+        if known := [each for each in readings if each.documents[0].kind != OTHER]:
+            return known
+    return [_read(whole, options)]
 
-    @property
-    def rank(self) -> tuple[int, int]:
-        legible = [field.legible for fields in self.found.values() for field in fields.values()]
-        needed = sum(
-            len(all_kinds()[kind].needs) - len(_missing(kind, fields))
-            for kind, fields in self.found.items()
+
+def _skimmed_upright(page: Page, region: Box | None = None) -> PageReading:
+    if region:
+        left, top, right, bottom = region
+        pixels = np.full_like(
+            page.pixels, np.median(page.pixels[top:bottom:8, left:right:8], (0, 1))
         )
-        return len(self.found) + needed, sum(legible)
-
-    @property
-    def complete(self) -> bool:
-        return bool(self.found) and not any(
-            _missing(kind, fields) or not fields.keys() >= set(all_kinds()[kind].wants)
-            for kind, fields in self.found.items()
-        )
-
-
-def read_page(page: Page, options: ReadingOptions | None = None) -> PageReading:
-    strips = find_text(page.pixels)
+        pixels[top:bottom, left:right] = page.pixels[top:bottom, left:right]
+        page = dataclasses.replace(page, pixels=pixels)
+    strips = find_text(page.pixels, region)
     if quarters := quarter_turns(page.pixels, strips):
+        region = region and turned_box(region, page.pixels, quarters)
         page = page.turned(quarters)
         # Detect again, so that the result does not depend on how the page was turned.
-        strips = find_text(page.pixels)
-    best = _attempt(PageText(page.pixels, strips))
-    if not best.complete and (
-        region := region_to_enlarge(best.page_text, recognised=bool(best.found))
-    ):
-        closer = _attempt(PageText(page.pixels, detect_within(page.pixels, region)))
-        best = max(best, closer, key=lambda each: each.rank)
-    copied = tuple(recapture_findings(best.page_text, best.found)) if best.found else ()
-    documents = [
-        Document(
-            kind,
-            fields,
-            (
-                *metadata_findings(page, best.page_text, fields),
-                *copied,
-                *_flaws(best.page_text, kind, fields),
-            ),
-        )
-        for kind, fields in (best.found or {OTHER: {}}).items()
-    ]
-    return PageReading(page, best.page_text, documents)
+        strips = find_text(page.pixels, region)
+    height, width = page.pixels.shape[:2]
+    return PageReading(
+        page, _skimmed(PageText(page.pixels, strips)), [], region or (0, 0, width, height)
+    )
 
 
-def _attempt(page_text: PageText) -> _Attempt:
-    kinds = all_kinds().values()
-    # The largest print first: a title says early which lines can be skipped.
+def _skimmed(page_text: PageText) -> PageText:
+    """Read the lines that may hold a label."""
+    kinds, (height, width) = all_kinds().values(), page_text.pixels.shape[:2]
     wide = [line for line in page_text.lines if line.strip.width > 2.5 * line.height]
     title = max(wide, key=lambda line: line.height, default=None)
-    for line in sorted(page_text.lines, key=lambda line: line is not title):
-        wanted = not any(kind.skips(page_text, line) for kind in kinds)
-        if wanted and len(page_text.skimmed) < _MOST_LINES and line.text:
+    most = _MOST_LINES * max(1, max(height, width) // min(height, width))
+    # The title and the labels first: they say early which lines can be skipped.
+    for line in sorted(
+        page_text.lines,
+        key=lambda line: (line is not title, line.strip.width > _SHORT * line.height),
+    ):
+        if len(page_text.skimmed) == most:
+            if not any(sum(map(page_text.has, kind.headings)) > 1 for kind in kinds):
+                break
+            most = 0  # A page with one document may have another.
+        if not any(kind.skips(page_text, line) for kind in kinds) and line.text:
             bisect.insort(page_text.skimmed, line, key=lambda each: each.middle)
+    return page_text
+
+
+def _read(skimmed: PageReading, options: ReadingOptions) -> PageReading:
+    page, page_text = skimmed.page, skimmed.page_text
+    found, first = _fields(page_text), page_text
+    # What is missing may be merged with its neighbours, or lie under a coloured mark.
+    for plain in (False, True):
+        if _complete(found) or (plain and not found):
+            break
+        if region := region_to_enlarge(first, recognised=bool(found)):
+            pixels = colourless(page.pixels) if plain else page.pixels
+            closer = _skimmed(PageText(pixels, detect_within(pixels, region)))
+            more = _fields(closer)
+            page_text = closer if more and not found else page_text
+            found = {
+                kind: _merged(found.get(kind, {}), more.get(kind, {})) for kind in found or more
+            }
+    documents = [
+        _document(page, page_text, kind, fields, options) for kind, fields in found.items()
+    ]
+    return skimmed._replace(
+        page_text=page_text, documents=documents or [_other(page, page_text, options)]
+    )
+
+
+def _fields(page_text: PageText) -> dict[str, Fields]:
     found: dict[str, Fields] = {}
-    for kind in sorted(kinds, key=lambda kind: kind.fallback):
+    for kind in sorted(all_kinds().values(), key=lambda kind: kind.fallback):
         if not (kind.fallback and found) and (fields := kind.read(page_text)) is not None:
             found[kind.name] = fields
-    return _Attempt(page_text, found)
+    return found
 
 
-def _missing(kind: str, fields: Fields) -> list[str]:
-    document = Document(kind, fields)
-    return [group[0] for group in all_kinds()[kind].needs if not any(map(document.legible, group))]
+def _merged(first: Fields, second: Fields) -> Fields:
+    return first | {
+        name: field
+        for name, field in second.items()
+        if name not in first or (field.legible and not first[name].legible)
+    }
 
 
-def _flaws(page_text: PageText, kind: str, fields: Fields) -> Iterator[RawFinding]:
-    if kind == OTHER:
-        # A clear page of another kind is fine, but a blurred one may be an unreadable document.
-        glyphs = [glyph for line in page_text.skimmed for glyph in line.glyphs]
-        if sum(glyph.confidence > 0.9 for glyph in glyphs) < 0.7 * max(len(glyphs), 10):
-            yield from quality.flaws(page_text)
-        return
-    missing, cut = _missing(kind, fields), quality.cut_lines(page_text)
-    if len(cut) >= (1 if missing else 3):
+def _complete(found: dict[str, Fields]) -> bool:
+    return bool(found) and not any(
+        kind.missing(fields)
+        or not all(name in fields and fields[name].legible for name in kind.wants)
+        for name, fields in found.items()
+        for kind in [all_kinds()[name]]
+    )
+
+
+def _document(
+    page: Page, page_text: PageText, name: str, fields: Fields, options: ReadingOptions
+) -> Document:
+    kind = all_kinds()[name]
+    covered = dict(covered_fields(page_text, fields, kind.rows))
+    whole = {name: field for name, field in fields.items() if name not in covered}
+    document = kind.finish(page_text, Document(name, whole), options)
+    codes = {each.code for each in document.findings}
+    findings = (
+        *document.findings,
+        *metadata_findings(page, page_text, fields),
+        *mark_findings(page_text, document),
+        *recapture_findings(page_text, name, kind.in_colour and _NO_ORIGINAL.isdisjoint(codes)),
+        *(rules.FIELD_COVERED(box, each) for each, box in covered.items()),
+        *_flaws(page_text, kind.missing(fields)),
+    )
+    return replace(document, findings=tuple(dict.fromkeys(findings)))
+
+
+def _other(page: Page, page_text: PageText, options: ReadingOptions) -> Document:
+    findings = [
+        *metadata_findings(page, page_text, {}),
+        *mark_findings(page_text, Document(OTHER, {})),
+    ]
+    # A clear page of another kind is fine, but a blurred one may be an unreadable document.
+    glyphs = [glyph for line in page_text.skimmed for glyph in line.glyphs]
+    if sum(glyph.confidence > 0.9 for glyph in glyphs) < 0.7 * max(len(glyphs), 10):
+        findings += quality.flaws(page_text)
+    lines = (read_line(line) for line in page_text.lines if options.text)
+    return Document(OTHER, {}, tuple(findings), tuple(filter(None, lines)))
+
+
+def _flaws(page_text: PageText, missing: list[str]) -> Iterator[RawFinding]:
+    if len(cut := quality.cut_lines(page_text)) >= (1 if missing else 3):
         yield rules.CROPPED(enclosing(strip.box for strip in cut))
     if missing:
         yield from quality.flaws(page_text)

@@ -53,6 +53,18 @@ ID_TERM_AGE_MISMATCH = Rule(
     "The ID card's term is not the one for the holder's age when it was issued.",
     "身份证有效期与持证人签发时的年龄不符。",
 )
+SEVERAL_BUSINESSES = Rule(
+    "several_businesses",
+    "high",
+    "The submission has the licences of two different businesses.",
+    "同一次提交中有两家不同经营主体的营业执照。",
+)
+BUSINESS_MISMATCH = Rule(
+    "business_mismatch",
+    "high",
+    "This document belongs to another business than the licence: {}.",
+    "此证件与营业执照不属于同一经营主体：{}。",
+)
 NAME_CLOSE = Rule(
     "name_close",
     "low",
@@ -74,6 +86,12 @@ EDITING_SOFTWARE = Rule(
     "low",
     "The file was saved by {}. Honest merchants also use editors, to crop or add a watermark.",
     "文件曾由 {} 保存。正常商户也会用此类软件裁剪或加水印。",
+)
+AI_LABEL = Rule(
+    "ai_label",
+    "high",
+    "The file's metadata says that AI made or changed the picture ({}).",
+    "文件的元数据标明图片由人工智能生成或修改（{}）。",
 )
 PDF_FIELD_OVERLAID = Rule(
     "pdf_field_overlaid",
@@ -109,6 +127,120 @@ CROPPED = Rule(
     True,
 )
 
+# Stamps, watermarks and covered fields.
+
+AI_MARK = Rule(
+    "ai_mark",
+    "high",
+    "The picture bears the mark of an AI generator.",
+    "图片上有人工智能生成的标识。",
+)
+SPECIMEN_MARK = Rule(
+    "specimen_mark",
+    "low",
+    "The document is marked as a specimen.",
+    "证件上标有“样本”等字样。",
+    review=True,
+)
+VOID_MARK = Rule(
+    "void_mark",
+    "high",
+    "The document is marked as void or revoked.",
+    "证件上标有“作废”“注销”等字样。",
+)
+PLACEHOLDER_NAME = Rule(
+    "placeholder_name",
+    "high",
+    "The name is a placeholder, as on a template.",
+    "名称或姓名是模板中常见的占位文字。",
+)
+RESTRICTED_USE = Rule(
+    "restricted_use",
+    "low",
+    "A watermark restricts this copy to one use, and does not name this platform.",
+    "水印限定了此副本的用途，且未写明本平台。",
+)
+SITE_WATERMARK = Rule(
+    "site_watermark",
+    "low",
+    "The picture bears the watermark of another website.",
+    "图片带有其他网站的水印。",
+)
+FIELD_COVERED = Rule(
+    "field_covered",
+    "low",
+    "A bar, a mosaic or a blur hides some of this field: {}.",
+    "此字段被色块、马赛克或模糊处理遮挡：{}。",
+    resubmit=True,
+)
+
+# The form of a business licence.
+
+TYPED_PAGE = Rule(
+    "typed_page",
+    "low",
+    "The page has the text of a licence, but neither its emblem nor its border.",
+    "页面只有营业执照的文字，没有国徽和边框。",
+    review=True,
+)
+SEAL_MISSING = Rule(
+    "seal_missing",
+    "high",
+    "The licence has no seal where one belongs.",
+    "执照上应盖章的位置没有印章。",
+)
+SEAL_FADED = Rule(
+    "seal_faded",
+    "low",
+    "The seal cannot be seen on this copy. A picture of the original is needed.",
+    "复印件上看不清印章，请提交原件的照片。",
+    resubmit=True,
+)
+EMBLEM_MISSING = Rule(
+    "emblem_missing", "high", "The licence has no emblem above its title.", "执照标题上方没有国徽。"
+)
+BORDER_MISSING = Rule(
+    "border_missing", "low", "The licence has no visible border.", "执照上看不到边框。"
+)
+QR_CODE_MISSING = Rule(
+    "qr_code_missing",
+    "low",
+    "Licences of this layout have a QR code, and this one shows none.",
+    "此版式的执照应有二维码，但图中没有。",
+)
+SEAL_NOT_RED = Rule(
+    "seal_not_red",
+    "low",
+    "The emblem has colour, but the seal is not red.",
+    "国徽是彩色的，印章却不是红色。",
+)
+FORM_CROPPED = Rule(
+    "form_cropped",
+    "low",
+    "The picture leaves out the licence's emblem or seal. It must show the whole sheet.",
+    "图片未包含执照的国徽或印章，请拍摄完整的执照。",
+    resubmit=True,
+)
+REGISTRY_PAGE = Rule(
+    "registry_page",
+    "low",
+    "This is a page of a company registry's website, and not the licence.",
+    "这是企业信息查询网站的页面，不是营业执照。",
+    resubmit=True,
+)
+LAYOUT_DATE_MISMATCH = Rule(
+    "layout_date_mismatch",
+    "high",
+    "Licences of this layout were not issued at this date.",
+    "该日期前后并不使用此版式的执照。",
+)
+SEAL_PLACE_MISMATCH = Rule(
+    "seal_place_mismatch",
+    "high",
+    "The seal is from another province than both the credit code and the address.",
+    "印章上的登记机关与信用代码、住所都不在同一省份。",
+)
+
 # Copies.
 
 PHOTOCOPY = Rule(
@@ -131,6 +263,19 @@ CREDIT_CODE_INVALID = Rule(
     "high",
     "The credit code is clearly printed, and fails its checksum.",
     "统一社会信用代码印刷清晰，但未通过校验。",
+)
+
+EARLY_CREDIT_CODE = Rule(
+    "early_credit_code",
+    "low",
+    "The credit code fails its checksum, as some that Fujian issued in 2015 do.",
+    "统一社会信用代码未通过校验；福建 2015 年试点期间发放的部分代码也是如此。",
+)
+CODE_DATE_MISMATCH = Rule(
+    "code_date_mismatch",
+    "high",
+    "Codes of this style were no longer given out when the business was founded.",
+    "该经营主体成立时，已不再发放这种样式的信用代码。",
 )
 
 # Dates and terms.
@@ -163,6 +308,25 @@ ENTITY_TYPE_MISMATCH = Rule(
     "The credit code is for another type of business than the licence states.",
     "统一社会信用代码的机构类别与执照上的类型不符。",
 )
+CONVERTED_BUSINESS = Rule(
+    "converted_business",
+    "low",
+    "The company has a sole trader's credit code, as after a conversion.",
+    "企业使用个体工商户的信用代码；“个转企”后代码不变。",
+)
+ISSUED_BEFORE_FOUNDED = Rule(
+    "issued_before_founded",
+    "high",
+    "The licence was issued before the business was founded.",
+    "执照的发照日期早于成立日期。",
+)
+LICENCE_SUPERSEDED = Rule(
+    "licence_superseded",
+    "low",
+    "The licence has no credit code. Such licences were replaced by 2018.",
+    "执照上没有统一社会信用代码，此类旧版执照已于 2018 年前换发，请提交新版执照。",
+    resubmit=True,
+)
 REGION_UNKNOWN = Rule(
     "region_unknown",
     "high",
@@ -180,6 +344,12 @@ QR_CODE_MISMATCH = Rule(
     "high",
     "The QR code holds another credit code than the printed one.",
     "二维码中的统一社会信用代码与印刷的不一致。",
+)
+QR_FIELD_MISMATCH = Rule(
+    "qr_field_mismatch",
+    "high",
+    "The QR code and the print differ in this field: {}.",
+    "二维码的内容与印刷的不一致：{}。",
 )
 REGISTRATION_NUMBER_INVALID = Rule(
     "registration_number_invalid",
@@ -214,6 +384,12 @@ ID_NUMBER_INVALID = Rule(
     "The ID number is clearly printed, and fails its checksum or holds no real date.",
     "身份号码印刷清晰，但未通过校验，或其中的出生日期不存在。",
 )
+ID_REGION_UNKNOWN = Rule(
+    "id_region_unknown",
+    "high",
+    "The ID number names a province that does not exist.",
+    "身份号码中的省级行政区划不存在。",
+)
 BIRTH_DATE_MISMATCH = Rule(
     "birth_date_mismatch",
     "high",
@@ -235,6 +411,22 @@ MRZ_CHECK_FAILED = Rule(
     "The machine-readable zone is clearly printed, and this check digit is wrong: {}.",
     "机读区印刷清晰，但此校验位有误：{}。",
 )
+
+SPECIMEN_CODES = frozenset(
+    each.code
+    for each in (
+        *(SPECIMEN_MARK, TYPED_PAGE, FORM_CROPPED, EMBLEM_MISSING, BORDER_MISSING),
+        *(
+            SEAL_MISSING,
+            SEAL_FADED,
+            SEAL_NOT_RED,
+            QR_CODE_MISSING,
+            CODE_DATE_MISMATCH,
+            LAYOUT_DATE_MISMATCH,
+        ),
+    )
+)
+"""What sets kanhe's own specimens apart from real documents, on purpose."""
 
 # Reading.
 

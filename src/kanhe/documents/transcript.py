@@ -40,10 +40,9 @@ class Transcript(msgspec.Struct, frozen=True):
 
 
 def transcripts(reading: PageReading) -> Iterator[Transcript]:
-    page, page_text, documents = reading
+    page, page_text, documents, (left, top, right, bottom) = reading
     height, width = page.pixels.shape[:2]
-
-    hashed = picture_hash(page.pixels)
+    hashed = picture_hash(page.pixels[top:bottom, left:right])
 
     def printed(line: Line) -> PrintedLine:
         glyphs = line.glyphs if line in page_text.skimmed else []

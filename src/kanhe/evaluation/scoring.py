@@ -10,6 +10,7 @@ from kanhe._base.progress import Progress, silent
 from kanhe.assessment.assessor import Assessor
 from kanhe.assessment.result import Assessment, Finding
 from kanhe.assessment.rules import EDIT_CODES
+from kanhe.documents.rules import SPECIMEN_CODES
 from kanhe.documents.submission import Submission
 
 _SEVERITY_POINTS = {"high": 1.0, "low": 0.01, "info": 0.0}
@@ -34,7 +35,17 @@ class Scored:
 
     @property
     def check_scores(self) -> np.ndarray:
-        return np.array([check_score(each.all_findings) for each in self.assessments])
+        pairs = zip(self.submissions, self.assessments, strict=True)
+        return np.array(
+            [
+                check_score(
+                    f
+                    for f in result.all_findings
+                    if not (each.synthetic and f.code in SPECIMEN_CODES)
+                )
+                for each, result in pairs
+            ]
+        )
 
 
 def check_score(findings: Iterable[Finding]) -> float:

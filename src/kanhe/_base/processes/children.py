@@ -24,19 +24,28 @@ _ONE_THREAD = dict.fromkeys(
 
 
 def start_child(
-    entry: str, *arguments: str, pass_fds: Sequence[int] = (), confined: bool = False
+    entry: str,
+    *arguments: str,
+    pass_fds: Sequence[int] = (),
+    confined: bool = False,
+    paths: Sequence[Path] = (),
 ) -> subprocess.Popen[bytes]:
     """Run the function `entry` ("module:name") in a new interpreter, with piped standard output.
 
     The child has its own session, so Ctrl-C reaches only the parent, which then ends it.
     If it is `confined`, `entry` also gets, as further arguments, what the system could not confine.
+    It can import from the further `paths` too.
     """
     mode = "confined" if confined else "free"
+    environment = (without_secrets(os.environ) if confined else dict(os.environ)) | _ONE_THREAD
+    if paths:
+        folders = filter(None, (environment.get("PYTHONPATH"), *map(str, paths)))
+        environment["PYTHONPATH"] = os.pathsep.join(folders)
     return subprocess.Popen(
         [sys.executable, "-P", "-m", __name__, str(os.getpid()), mode, entry, *arguments],
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
-        env=(without_secrets(os.environ) if confined else os.environ) | _ONE_THREAD,
+        env=environment,
         start_new_session=True,
         pass_fds=pass_fds,
     )

@@ -6,8 +6,9 @@ import signal
 import socket
 import threading
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
 from typing import Self, TypeVar
 
 from kanhe._base.errors import KanheError
@@ -40,10 +41,16 @@ class Workers:
     """
 
     def __init__(
-        self, task: str, *, count: int | None = None, seconds: float, confined: bool = True
+        self,
+        task: str,
+        *,
+        count: int | None = None,
+        seconds: float,
+        confined: bool = True,
+        paths: Sequence[Path] = (),
     ) -> None:
         self.count = count or usable_cores()
-        self._task, self._seconds, self._confined = task, seconds, confined
+        self._task, self._seconds, self._confined, self._paths = task, seconds, confined, paths
         self._threads = ThreadPoolExecutor(self.count)
         self._idle: list[_Worker] = []
         self._living: set[_Worker] = set()
@@ -106,7 +113,7 @@ class Workers:
             if self._idle and not fresh:
                 return self._idle.pop()
             try:
-                self._living.add(worker := _Worker(self._task, self._confined))
+                self._living.add(worker := _Worker(self._task, self._confined, self._paths))
             except OSError as error:
                 raise WorkersUnavailable(f"cannot start a worker: {error.strerror}") from None
             return worker
@@ -130,7 +137,7 @@ def run_ahead(started: Iterable[T], distance: int) -> Iterator[T]:
 
 
 class _Worker:
-    def __init__(self, task: str, confined: bool) -> None:
+    def __init__(self, task: str, confined: bool, paths: Sequence[Path]) -> None:
         self.socket, theirs = socket.socketpair()
         with theirs:
             descriptor = theirs.fileno()
@@ -140,6 +147,7 @@ class _Worker:
                 str(descriptor),
                 pass_fds=[descriptor],
                 confined=confined,
+                paths=paths,
             )
 
     def accept(self, request: bytes) -> None:

@@ -2,16 +2,18 @@
 
 import datetime
 import difflib
+import itertools
 from collections.abc import Iterator, Sequence
 
 from kanhe.documents import reasons, rules
 from kanhe.documents.document import Document, Field
 from kanhe.documents.findings import RawFinding, Rule, Skipped
+from kanhe.documents.kinds import all_kinds
 from kanhe.documents.kinds.id_card_back import years_of_term
 from kanhe.documents.submission import Declared
 from kanhe.documents.values import identifiers
 from kanhe.documents.values.dates import age_on
-from kanhe.documents.values.names import NameMatch, best_match, typed
+from kanhe.documents.values.names import NameMatch, best_match, name_match, typed
 
 _LICENCES, _IDENTITIES = ("business_licence", "food_licence"), ("id_card_front", "passport")
 # The term may depend on the holder's age when applying, which is before the day of issue.
@@ -27,14 +29,9 @@ class CrossChecks:
         self._holder()
         self._food_licence()
         self._term_for_age()
+        self._one_business()
         if declared.name:
-            self._compare(
-                "declared_name",
-                rules.DECLARED_NAME_MISMATCH,
-                [typed(declared.name)],
-                "name",
-                _LICENCES,
-            )
+            self._declared_name(typed(declared.name))
         if declared.person:
             field, kinds = (
                 ("name", _IDENTITIES) if self._of(_IDENTITIES) else ("representative", _LICENCES)
@@ -69,12 +66,18 @@ class CrossChecks:
         """Each of `wanted` must be on some document of `kinds`."""
         if not self._of(kinds):
             reason = reasons.NO_IDENTITY if kinds == _IDENTITIES else reasons.NO_LICENCE
-            self.skipped.append(reason(check))
+            self.skipped.append(
+                (reasons.NO_PROOF if check.startswith("declared") else reason)(check)
+            )
             return
-        read = self._fields(name, kinds)
+        self._judge(check, mismatch(), wanted, self._fields(name, kinds))
+
+    def _judge(
+        self, check: str, mismatch: RawFinding, wanted: Sequence[Field], read: Sequence[Field]
+    ) -> None:
         results: set[NameMatch] = {best_match(each, read) for each in wanted} or {"unknown"}
         if "different" in results:
-            self.findings.append(mismatch())
+            self.findings.append(mismatch)
         elif "unknown" in results:
             self._blocked(check)
         elif "incomparable" in results:
@@ -87,6 +90,41 @@ class CrossChecks:
     def _blocked(self, check: str) -> None:
         self.skipped.append(reasons.UNREADABLE(check))
         self.findings.append(rules.CHECK_BLOCKED(detail=check))
+
+    def _one_business(self) -> None:
+        """Licences and other certificates must be of one business, or of its branches."""
+        licences = self._of(_LICENCES[:1])
+        if any(_are_unrelated(*pair) for pair in itertools.combinations(licences, 2)):
+            self.findings.append(rules.SEVERAL_BUSINESSES())
+        kinds = _LICENCES[:1] if licences else _LICENCES
+        # A sole trader's account or trademark is often in the owner's own name.
+        owners = [
+            each.fields["representative"]
+            for each in licences
+            if _is_sole_trader(each) and "representative" in each.fields
+        ]
+        for document in self._of(
+            [name for name, kind in all_kinds().items() if kind.names_business]
+        ):
+            if not self._of(kinds):
+                self.skipped.append(reasons.NO_PROOF("business"))
+                continue
+            holder = [document.fields["name"]] if "name" in document.fields else []
+            mismatch = rules.BUSINESS_MISMATCH(detail=document.kind)
+            self._judge("business", mismatch, holder, [*self._fields("name", kinds), *owners])
+
+    def _declared_name(self, declared: Field) -> None:
+        unnamed = self._fields("trade_name", _LICENCES) and not self._fields("name", _LICENCES)
+        if not unnamed:
+            self._compare(
+                "declared_name", rules.DECLARED_NAME_MISMATCH, [declared], "name", _LICENCES
+            )
+        elif best_match(
+            declared, self._fields("representative", _LICENCES)
+        ) == "same" or not declared.value.strip("*无"):
+            self.passed.append("declared_name")
+        else:
+            self.skipped.append(reasons.NO_TRADE_NAME("declared_name"))
 
     def _food_licence(self) -> None:
         business = _LICENCES[:1]
@@ -112,11 +150,11 @@ class CrossChecks:
         values = [field.value for field in read if len(field.value) == len(declared)]
         valid = identifiers.is_credit_code(declared) or identifiers.is_id_number(declared)
         # The credit code replaced the old number, and a merchant may know either.
-        other_era = not values and len(declared) in (13, 15, 18)
+        other_era = not values and (valid or (declared.isdigit() and len(declared) in (13, 15)))
         if declared in values:
             self.passed.append("declared_code")
         elif not self._of(kinds if personal else _LICENCES):
-            self.skipped.append(reasons.NO_LICENCE("declared_code"))
+            self.skipped.append(reasons.NO_PROOF("declared_code"))
         elif not any(field.certain for field in read):
             self._blocked("declared_code")
         elif not valid and any(_nearly(declared, field.value) for field in read):
@@ -141,6 +179,24 @@ class CrossChecks:
                 issued = back.fields["valid_from"].date
                 if years not in {term for born in births if born for term in _terms(born, issued)}:
                     self.findings.append(rules.ID_TERM_AGE_MISMATCH())
+
+
+def _is_sole_trader(licence: Document) -> bool:
+    stated = licence.legible("entity_type")
+    return "organisation" in licence.fields or bool(stated and "个体" in stated.value)
+
+
+def _are_unrelated(one: Document, other: Document) -> bool:
+    names = [name for each in (one, other) if (name := each.legible("name"))]
+    short, long = sorted((each.value for each in names), key=len) if len(names) == 2 else ("", "")
+    if short and long != short and long.startswith(short):
+        return False  # A branch has its own code, and its company's name before its own.
+    codes = [code.value for each in (one, other) if (code := each.certain("credit_code"))]
+    return (
+        codes[0] != codes[1]
+        if len(codes) == 2
+        else len(names) == 2 and name_match(*names) == "different"
+    )
 
 
 def _terms(born: datetime.date, issued: datetime.date) -> Iterator[int]:

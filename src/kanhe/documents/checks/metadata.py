@@ -13,6 +13,8 @@ from kanhe.documents.reading.page_text import PageText
 def metadata_findings(page: Page, page_text: PageText, fields: Fields) -> Iterator[RawFinding]:
     if page.origin.editor:
         yield rules.EDITING_SOFTWARE(detail=page.origin.editor)
+    if page.origin.ai_label:
+        yield rules.AI_LABEL(detail=page.origin.ai_label)
     if not page.overlays:
         return
 

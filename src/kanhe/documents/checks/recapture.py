@@ -1,6 +1,6 @@
 """Detecting a picture that is not of the original: a photocopy, or a photo of a screen."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 import cv2
 import numpy as np
@@ -20,12 +20,11 @@ _ON_GRID = [np.abs((each + 8) % 16 - 8) <= 1 for each in (_DOWN, _ACROSS)]
 _WATCHED = (np.hypot(_DOWN, _ACROSS) > 14) & ~(_ON_GRID[0] & _ON_GRID[1])
 
 
-def recapture_findings(page_text: PageText, kinds: Iterable[str]) -> Iterator[RawFinding]:
-    """Call it only for known kinds of document, all of which are printed in colour."""
+def recapture_findings(page_text: PageText, kind: str, in_colour: bool) -> Iterator[RawFinding]:
     # A licence's colour, such as its red seal, lies outside the text, so it gets a margin. A card
     # gets none, as that would include the desk.
-    area = document_area(page_text, 0.2 * any(each.endswith("licence") for each in kinds))
-    if colour(area) < LEAST_COLOUR:
+    area = document_area(page_text, 0.2 * kind.endswith("licence"))
+    if in_colour and colour(area) < LEAST_COLOUR:
         yield rules.PHOTOCOPY()
     if moire(area) > MOST_MOIRE:
         yield rules.SCREEN_PHOTO()

@@ -1,6 +1,7 @@
 """All the checks on one submission."""
 
 import datetime
+import logging
 from collections.abc import Sequence
 
 from kanhe.documents import reasons
@@ -8,7 +9,11 @@ from kanhe.documents.checks.cross_document import CrossChecks
 from kanhe.documents.document import Document
 from kanhe.documents.findings import RawFinding
 from kanhe.documents.kinds import all_kinds
+from kanhe.documents.kinds._company import qr_comparisons
+from kanhe.documents.plugin import Context, plugins
 from kanhe.documents.submission import Declared
+
+_log = logging.getLogger(__name__)
 
 
 class Checks(CrossChecks):
@@ -18,14 +23,26 @@ class Checks(CrossChecks):
         self, documents: Sequence[Document], declared: Declared, as_of: datetime.date
     ) -> None:
         super().__init__(documents, declared)
-        self.by_document = [_check(document, as_of) for document in documents]
+        context = Context(documents, declared, as_of)
+        self.by_document = [self._check(document, context) for document in documents]
         for licence in (each for each in documents if each.kind == "business_licence"):
             if not licence.legible("valid_until"):
                 self.skipped.append(reasons.NO_TERM("expiry"))
-            if not (licence.legible("qr_credit_code") and licence.certain("credit_code")):
+            if not any(qr_comparisons(licence)):
                 self.skipped.append(reasons.NO_QR_CODE("qr_code"))
+        self.skipped = list(dict.fromkeys(self.skipped))
 
-
-def _check(document: Document, as_of: datetime.date) -> list[RawFinding]:
-    kind = all_kinds().get(document.kind)
-    return [*(kind.check(document, as_of) if kind else ()), *document.findings]
+    def _check(self, document: Document, context: Context) -> list[RawFinding]:
+        kind = all_kinds().get(document.kind)
+        findings = [*(kind.check(document, context.as_of) if kind else ()), *document.findings]
+        for check in (each for plugin in plugins() for each in plugin.checks):
+            try:
+                findings += list(check(document, context))
+            except Exception as error:  # Only its type, as its message may hold personal data.
+                _log.warning(
+                    "the check %s raised %s",
+                    getattr(check, "__name__", "of a plug-in"),
+                    type(error).__name__,
+                )
+                self.skipped.append(reasons.PLUGIN_FAILED("plugins"))
+        return findings

@@ -4,14 +4,23 @@ import datetime
 import re
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from kanhe.documents import rules
 from kanhe.documents.document import Document, Field, Fields
 from kanhe.documents.findings import RawFinding
+from kanhe.documents.kind import Kind, check_term, found
 from kanhe.documents.kinds import _company
-from kanhe.documents.kinds._kind import Kind, check_term, found
-from kanhe.documents.reading import code_reading
+from kanhe.documents.options import ReadingOptions
+from kanhe.documents.reading import code_reading, qr
 from kanhe.documents.reading.page_text import PageText, label
-from kanhe.documents.reading.text_reading import read_date, read_person
+from kanhe.documents.reading.paragraphs import paragraph
+from kanhe.documents.reading.text_reading import (
+    read_date,
+    read_person,
+    read_running_text,
+    read_term,
+)
 from kanhe.documents.values import identifiers
 
 _TITLE = re.compile(rf"^.{{0,2}}{label('食品经营许可证', '食品生产许可证').pattern}.{{0,4}}$")
@@ -19,11 +28,13 @@ _NUMBER = label("许可证编号")
 _NAME = label("经营者名称", "生产者名称")
 _CODE = re.compile(rf"{label('社会信用代码').pattern}(\(?身份证号码?\)?:?)?")
 _PERSON = re.compile(rf"{label('法定代表人').pattern}(\(?负责人\)?:?)?")
-_UNTIL = label("有效期至", "有效日期至")
+_UNTIL = re.compile(rf"(?!.?效期[自从]){label('有效期至', '有效日期至').pattern}")
+_TERM = re.compile("有效期限?(?:[自从]:?|:)")
+_ITEMS = label("经营项目", "食品类别", "许可项目")
 _HEADINGS = (_NUMBER, _NAME, _CODE, _PERSON, _UNTIL)
 _LABELS = re.compile(
     "|".join(each.pattern for each in _HEADINGS)
-    + "|日常监督|投诉举报|发证机关|签发人"
+    + "|有效期|日常监督|投诉举报|发证机关|签发人"
     + "|住所|经营场所|生产地址|主体业态|经营项目|食品类别|身份证号"
 )
 
@@ -51,15 +62,22 @@ def _read(page_text: PageText) -> Fields | None:
         (page_text.pixels, span.line.span(span.start).strip)
         for span in page_text.find(re.compile("(JY|SC)[0-9OI]{10,}"))
     )
-    return found(
+    fields = read_term(page_text, page_text.values(_TERM, _LABELS)) | found(
         {
             "licence_number": code_reading.read_code(places, _LICENCE_NUMBER),
-            "name": _company.read_name(page_text, page_text.values(_NAME, _LABELS), _LABELS),
+            "name": _company.read_name(page_text, page_text.values(_NAME, _LABELS), _LABELS, code),
             "id_number" if _is_personal(code) else "credit_code": code,
             "representative": read_person(page_text.values(_PERSON, _LABELS)),
             "valid_until": read_date(page_text.values(_UNTIL, _LABELS)),
         }
     )
+    items = paragraph(page_text, _ITEMS, _LABELS, fields.values(), long=True)
+    return fields | found({"permitted_items": read_running_text(items)})
+
+
+def _finish(page_text: PageText, document: Document, _: ReadingOptions) -> Document:
+    scanned = qr.scanned_fields(page_text.pixels, document.fields)
+    return replace(document, fields=document.fields | scanned)
 
 
 def _is_personal(code: Field | None) -> bool:
@@ -68,10 +86,20 @@ def _is_personal(code: Field | None) -> bool:
 
 def _check(document: Document, as_of: datetime.date) -> Iterator[RawFinding]:
     yield from _company.check_credit_code(document)
-    yield from check_term(document, as_of)
+    yield from _company.check_qr_codes(document)
+    yield from check_term(document, as_of, "valid_from")
     number = document.fields.get("licence_number")
     if number and not identifiers.is_food_licence_number(number.value):
         yield rules.FOOD_LICENCE_NUMBER_INVALID(number.box)
 
 
-KIND = Kind("food_licence", _read, _check, needs=(("licence_number",), ("name",), ("valid_until",)))
+KIND = Kind(
+    "food_licence",
+    _read,
+    _check,
+    needs=(("licence_number",), ("name",), ("valid_until",)),
+    in_colour=True,
+    headings=(_TITLE, *_HEADINGS, _ITEMS),
+    rows={"name": _NAME, "representative": _PERSON, "valid_until": _UNTIL},
+    finish=_finish,
+)

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from kanhe.documents import rules
 from kanhe.documents.document import INDEFINITE, Document, Field, Fields
 from kanhe.documents.findings import RawFinding
-from kanhe.documents.kinds._kind import Kind, check_term, found
+from kanhe.documents.kind import Kind, check_term, found
 from kanhe.documents.reading.page_text import PageText, label
 from kanhe.documents.reading.text_reading import read_term, skim_words
 from kanhe.documents.values.dates import years_after
@@ -31,7 +31,7 @@ def _read(page_text: PageText) -> Fields | None:
         "permit": title
         and Field("residence" if title.text == "居住证" else "temporary", title.strip.box, (1.0,)),
     }
-    return found(fields) | read_term(page_text.values(_TERM, _LABELS))
+    return found(fields) | read_term(page_text, page_text.values(_TERM, _LABELS))
 
 
 def _untitled(page_text: PageText) -> bool:
@@ -64,4 +64,11 @@ def _check(document: Document, as_of: datetime.date) -> Iterator[RawFinding]:
         yield rules.ID_TERM_INVALID(end.box)
 
 
-KIND = Kind("id_card_back", _read, _check, needs=(("valid_until",),))
+KIND = Kind(
+    "id_card_back",
+    _read,
+    _check,
+    needs=(("valid_until",),),
+    in_colour=True,
+    headings=(_TITLE, _ISSUER, _TERM),
+)

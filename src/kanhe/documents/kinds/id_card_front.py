@@ -8,10 +8,17 @@ from kanhe.documents import rules
 from kanhe.documents.document import Document, Field, Fields
 from kanhe.documents.findings import RawFinding
 from kanhe.documents.geometry import Pixels, Strip
-from kanhe.documents.kinds._kind import Kind, check_term, found
+from kanhe.documents.kind import Kind, check_term, found
 from kanhe.documents.reading import code_reading
 from kanhe.documents.reading.page_text import PageText, Passage, label
-from kanhe.documents.reading.text_reading import read_date, read_person, read_term, read_words
+from kanhe.documents.reading.paragraphs import paragraph
+from kanhe.documents.reading.text_reading import (
+    read_date,
+    read_person,
+    read_running_text,
+    read_term,
+    read_words,
+)
 from kanhe.documents.values import identifiers
 from kanhe.documents.values.names import HAN
 
@@ -24,6 +31,7 @@ _SEX = re.compile(r"^性?别(/Sex)?:?|性别(/Sex)?")
 _BIRTH = re.compile(r"^出生(日期)?(/Date[A-Za-z]*)?:?|^生(?=[12])|出生日期(/Date[A-Za-z]*)?")
 _ADDRESS = re.compile("^住址")
 _LABELS = re.compile("性别|民族|出生|住址|公民身份|国籍|有效期限|证件号码")
+_HEADINGS = (_NUMBER, _ADDRESS, *map(re.compile, ("^姓名", "^性别", "民族.{0,5}$", "^出生")))
 _FOREIGNER = re.compile("永久居留")
 _DIGITS = re.compile(r"[0-9OI]{11,17}[0-9Xx×]")
 
@@ -48,8 +56,12 @@ def _read(page_text: PageText) -> Fields | None:
             "birth_date": read_date(_values(page_text, _BIRTH)),
         }
     )
+    address = paragraph(page_text, _ADDRESS, _LABELS, fields.values())
+    fields |= found(
+        {"address": read_running_text(Passage(e for e in address if not _DIGITS.search(e.text)))}
+    )
     if page_text.has(_FOREIGNER):
-        fields |= read_term(_values(page_text, re.compile("有效期限(/[A-Za-z]*)?")))
+        fields |= read_term(page_text, _values(page_text, re.compile("有效期限(/[A-Za-z]*)?")))
     return fields
 
 
@@ -118,10 +130,21 @@ def _check(document: Document, as_of: datetime.date) -> Iterator[RawFinding]:
     if born is None or not identifiers.is_id_number(number.value):
         yield rules.ID_NUMBER_INVALID(number.box)
         return
+    if not identifiers.has_known_region(number.value):
+        yield rules.ID_REGION_UNKNOWN(number.box)
     if (printed := document.certain("birth_date")) and printed.date != born:
         yield rules.BIRTH_DATE_MISMATCH(printed.box)
     if (sex := document.certain("sex")) and sex.value != identifiers.sex_in(number.value):
         yield rules.SEX_MISMATCH(sex.box)
 
 
-KIND = Kind("id_card_front", _read, _check, needs=(("id_number",),), wants=("name",))
+KIND = Kind(
+    "id_card_front",
+    _read,
+    _check,
+    needs=(("id_number",),),
+    wants=("name",),
+    in_colour=True,
+    headings=_HEADINGS,
+    rows={"name": _NAME, "birth_date": _BIRTH},
+)

@@ -1,12 +1,13 @@
 """Passports, and the cards and visas that share their machine-readable zone."""
 
 import datetime
+import re
 from collections.abc import Iterator, Sequence
 
 from kanhe.documents import rules
-from kanhe.documents.document import Document, Field, Fields
+from kanhe.documents.document import INDEFINITE, Document, Field, Fields
 from kanhe.documents.findings import RawFinding
-from kanhe.documents.kinds._kind import Kind, check_term, found
+from kanhe.documents.kind import Kind, check_term, found
 from kanhe.documents.reading import mrz
 from kanhe.documents.reading.code_reading import AGREED
 from kanhe.documents.reading.mrz_reading import read_zone
@@ -37,6 +38,7 @@ def _read(page_text: PageText) -> Fields | None:
     name = " ".join(filter(None, (surname, given)))
     name_places = places[layout.name][: len(name) + 1]
     expiry, sex = mrz.expiry_date(text[layout.expiry]), layout.expiry.start - 1
+    endless = mrz.has_no_expiry(text[layout.expiry])
     lines = [text[start : start + layout.width] for start in places[:: layout.width]]
     checked = [place for each in checks.values() for place in each]
     # Hong Kong and Macao also issue as CHN, in other spellings and with other numbers.
@@ -52,7 +54,7 @@ def _read(page_text: PageText) -> Fields | None:
             "nationality": country(places[layout.nationality]),
             "birth_date": field(mrz.birth_date(text[layout.birth], expiry), checks["birth_date"]),
             "sex": field(_SEXES.get(text[sex]), [sex]),
-            "valid_until": field(expiry, checks["valid_until"]),
+            "valid_until": field(INDEFINITE if endless else expiry, checks["valid_until"]),
             "mrz": field("\n".join(lines), checked) if min(zone.confidences[:2]) else None,
         }
     )
@@ -70,5 +72,7 @@ KIND = Kind(
     _read,
     _check,
     needs=(("document_number",), ("name",), ("valid_until",), ("mrz",)),
+    in_colour=True,
+    headings=(re.compile(r"^[PVIAC].{4}[A-Z<]*<<"), re.compile(r"[0-9]{7}[MFX<][0-9]{7}")),
     fallback=True,
 )

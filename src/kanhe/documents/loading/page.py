@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import cv2
 import msgspec
 
-from kanhe.documents.geometry import Box, Pixels
+from kanhe.documents.geometry import Box, Pixels, turned_box
 
 WORKING_SIDE = 4200
 """A photo with a longer side is reduced. A 12-megapixel photo stays whole."""
@@ -45,10 +45,7 @@ class Page:
 
     def turned(self, quarters: int) -> "Page":
         """Turned anticlockwise."""
-        overlays, (height, width) = self.overlays, self.pixels.shape[:2]
-        for _ in range(quarters):
-            overlays = tuple((y0, width - x1, y1, width - x0) for x0, y0, x1, y1 in overlays)
-            height, width = width, height
+        overlays = tuple(turned_box(each, self.pixels, quarters) for each in self.overlays)
         pixels = cv2.rotate(self.pixels, _TURNS[quarters])
         return replace(self, pixels=pixels, overlays=overlays, turns=quarters)  # type: ignore[arg-type]
 

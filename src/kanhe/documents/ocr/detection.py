@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from kanhe.documents.geometry import Box, Pixels, Strip, cut, resized
-from kanhe.documents.ocr.runtime import Network, openvino, operations, read_network
+from kanhe.documents.ocr.runtime import Network, openvino, read_network
 
 _CANVAS = (640, 896)
 _INK, _LINE_SCORE, _UNCLIP = 0.25, 0.5, 1.6
@@ -16,11 +16,14 @@ _MAX_ZOOM = 2.5
 MAX_LINES = 300
 
 
-def detect(pixels: Pixels, region: Box | None = None) -> list[Strip]:
-    """The strips of text in `region`. Their angles lie within 45 degrees of the horizontal."""
+def detect(pixels: Pixels, region: Box | None = None, *, coarse: bool = False) -> list[Strip]:
+    """The strips of text in `region`. Their angles lie within 45 degrees of the horizontal.
+
+    A `coarse` look takes a quarter of the time, and finds only large text.
+    """
     left, top, right, bottom = region or (0, 0, pixels.shape[1], pixels.shape[0])
     width, height = right - left, bottom - top
-    rows, columns = _CANVAS if width >= height else _CANVAS[::-1]
+    rows, columns = (side >> coarse for side in (_CANVAS if width >= height else _CANVAS[::-1]))
     scale = min(rows / height, columns / width, _MAX_ZOOM)
     size = (max(1, round(width * scale)), max(1, round(height * scale)))
     canvas = np.full((rows, columns, 3), 127, np.uint8)
@@ -76,7 +79,7 @@ def _network() -> Network:
     4 output pixels.
     """
     model = read_network("PP-OCRv6_det_small.onnx")
-    nodes = model.get_ordered_ops()
+    nodes, operations = model.get_ordered_ops(), openvino().opset13
     doublings = [node for node in nodes if node.get_type_name() == "ConvolutionBackpropData"]
     additions = [node for node in nodes if node.get_type_name() == "Add"][-2:]
     first, second, first_bias, second_bias = (
@@ -88,10 +91,11 @@ def _network() -> Network:
     placed = np.einsum("aA,bB,kcd->acbdABk", np.eye(2), np.eye(2), second[:, 0])
     logits = _pointwise(operations.relu(hidden), placed, np.repeat(second_bias, 16))
     heat = operations.depth_to_space(operations.sigmoid(logits), "blocks_first", 4)
-    return Network(openvino.Model([heat], model.get_parameters()))
+    return Network(openvino().Model([heat], model.get_parameters()))
 
 
 def _pointwise(features: Any, weights: np.ndarray, bias: np.ndarray) -> Any:
+    operations = openvino().opset13
     kernel = np.ascontiguousarray(weights.reshape(len(bias), -1, 1, 1), np.float32)
     product = operations.convolution(features, kernel, [1, 1], [0, 0], [0, 0], [1, 1])
     return operations.add(product, bias.reshape(1, -1, 1, 1))

@@ -11,11 +11,7 @@ _SAMPLES, _SAMPLE_ASPECT, _CLEAR_LEAD = 6, 5.3, 4.0
 def quarter_turns(pixels: Pixels, strips: list[Strip]) -> int:
     """How many quarter turns anticlockwise make the page upright."""
     wide = [strip for strip in strips if strip.width > 3 * strip.height]
-    tall = [
-        Strip(strip.x, strip.y, strip.height, strip.width, strip.angle + np.pi / 2)
-        for strip in strips
-        if strip.height > 3 * strip.width
-    ]
+    tall = [strip.turned(1) for strip in strips if strip.height > 3 * strip.width]
     sideways = sum(strip.width for strip in tall) > sum(strip.width for strip in wide)
     # How much better the tallest lines read as they are than upside down.
     lead = 0.0

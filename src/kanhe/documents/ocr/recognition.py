@@ -1,14 +1,14 @@
 """Reading one strip of text, freely or within an alphabet."""
 
 import functools
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from kanhe.documents.geometry import Pixels, resized
-from kanhe.documents.ocr.runtime import Network, openvino, operations, read_network
+from kanhe.documents.ocr.runtime import Network, openvino, read_network
 
 _HEIGHT, _STEP = 48, 8
 _WIDTHS = (48, 96, 144, 192, 256, 320, 400, 512, 640, 800, 1024, 1408)
@@ -71,6 +71,36 @@ def spell(crop: Pixels, alphabet: Mapping[str, str], stretch: float = 1.0) -> li
     return spelled
 
 
+def likelihoods(crops: Sequence[Pixels], texts: Sequence[str], stretch: float) -> list[float]:
+    """How well each text fits the crops, as log-likelihoods. Only their differences mean anything.
+
+    This is CTC's best path (Graves et al. 2006): at each step the path stays in its state, or moves
+    to the next character or blank. A character that the recogniser lacks fits any character.
+    """
+    logits, index = (
+        np.concatenate([_logits(each, stretch)[0].copy() for each in crops]),
+        _character_index(),
+    )
+    blank, unknown = logits[:, [0, index[" "]]].max(1), logits[:, 1:-1].max(1)
+
+    def column(character: str) -> NDArray[np.float32]:
+        wide = chr(ord(character) + 0xFEE0) if character.isascii() else character
+        known = [index[each] for each in {character, wide} if each in index]
+        return np.asarray(logits[:, known].max(1) if known else unknown)
+
+    scores = []
+    for text in texts:
+        states = np.stack([blank, *(each for c in text for each in (column(c), blank))], 1)
+        best = np.where(np.arange(states.shape[1]) < 2, states[0], -np.inf)
+        for step in states[1:]:
+            before = np.concatenate([[-np.inf] * 2, best])
+            best = np.maximum(best, before[1:-1])
+            best[1::2] = np.maximum(best[1::2], before[1:-2:2])  # From character to character.
+            best += step
+        scores.append(float(best[-2:].max()))
+    return scores
+
+
 def _logits(crop: Pixels, stretch: float) -> tuple[NDArray[np.float32], float]:
     """The logits at each step, and the text's width in steps of 8 pixels."""
     width = min(max(_STEP, round(crop.shape[1] * _HEIGHT / crop.shape[0] * stretch)), _WIDTHS[-1])
@@ -100,7 +130,7 @@ def _recogniser() -> tuple[Network, list[str]]:
     characters = model.get_rt_info(["framework", "character"]).astype(str).splitlines()
     # Rebuild the last layer as a 2-D product, without its softmax over 18,000 characters. `read`
     # needs that only at the few steps that hold a character, which saves a quarter of the time.
-    nodes = model.get_ordered_ops()
+    nodes, operations = model.get_ordered_ops(), openvino().opset13
     product, bias = (
         next(node for node in reversed(nodes) if node.get_type_name() == kind)
         for kind in ("MatMul", "Add")
@@ -108,7 +138,7 @@ def _recogniser() -> tuple[Network, list[str]]:
     hidden, weights = product.input_values()
     rows = operations.reshape(hidden, [-1, weights.get_shape()[0]], False)
     logits = operations.add(operations.matmul(rows, weights, False, False), bias.input_value(1))
-    return Network(openvino.Model([logits], model.get_parameters())), ["", *characters, " "]
+    return Network(openvino().Model([logits], model.get_parameters())), ["", *characters, " "]
 
 
 @functools.cache

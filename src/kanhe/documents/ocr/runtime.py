@@ -11,17 +11,21 @@ from numpy.typing import NDArray
 
 from kanhe.documents.geometry import Pixels
 
-# Importing OpenVINO's model converter reports to Intel. OpenVINO goes on if that import fails.
 _CONVERTER = "openvino.tools.ovc"
-_was_loaded = _CONVERTER in sys.modules
-sys.modules.setdefault(_CONVERTER, None)  # type: ignore[arg-type]
-import openvino  # noqa: E402
-import openvino.opset13 as operations  # noqa: E402
 
-if not _was_loaded:
-    del sys.modules[_CONVERTER]
 
-__all__ = ["Network", "openvino", "operations", "read_network"]
+@functools.cache
+def openvino() -> Any:
+    """The module. Only a worker that reads a page needs it, and it is slow to import."""
+    # Importing OpenVINO's model converter reports to Intel. OpenVINO goes on if that import fails.
+    was_loaded = _CONVERTER in sys.modules
+    sys.modules.setdefault(_CONVERTER, None)  # type: ignore[arg-type]
+    import openvino
+    import openvino.opset13
+
+    if not was_loaded:
+        del sys.modules[_CONVERTER]
+    return openvino
 
 
 def read_network(file: str) -> Any:
@@ -37,12 +41,14 @@ class Network:
     """
 
     def __init__(self, model: Any) -> None:
-        steps = openvino.preprocess.PrePostProcessor(model)
-        steps.input().tensor().set_element_type(openvino.Type.u8).set_layout(
-            openvino.Layout("NHWC")
+        steps = openvino().preprocess.PrePostProcessor(model)
+        steps.input().tensor().set_element_type(openvino().Type.u8).set_layout(
+            openvino().Layout("NHWC")
         )
-        steps.input().model().set_layout(openvino.Layout("NCHW"))
-        steps.input().preprocess().convert_element_type(openvino.Type.f32).mean(127.5).scale(127.5)
+        steps.input().model().set_layout(openvino().Layout("NCHW"))
+        steps.input().preprocess().convert_element_type(openvino().Type.f32).mean(127.5).scale(
+            127.5
+        )
         settings = {
             "INFERENCE_NUM_THREADS": 1,
             "ENABLE_CPU_PINNING": False,
@@ -61,9 +67,9 @@ class Network:
 def _precision() -> Any:
     """Never float16, OpenVINO's default on ARM, in which these networks lose text."""
     default = _core().get_property("CPU", "INFERENCE_PRECISION_HINT")
-    return default if default == openvino.Type.bf16 else openvino.Type.f32
+    return default if default == openvino().Type.bf16 else openvino().Type.f32
 
 
 @functools.cache
 def _core() -> Any:
-    return openvino.Core()
+    return openvino().Core()

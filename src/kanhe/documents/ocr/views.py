@@ -20,6 +20,27 @@ def views(pixels: Pixels, strip: Strip) -> Iterator[tuple[Pixels, float]]:
     yield plain, 1.4
 
 
+def without_rules(pixels: Pixels, strip: Strip) -> Iterator[tuple[Pixels, float]]:
+    """Like `views`, with the upright lines that run through the strip painted out."""
+    tall = cut(pixels, strip.grown(0, 0.6)).max(2)
+    # Only a line is dark above the text, beside it and below it.
+    lines = cv2.dilate(tall, np.ones((max(3, round(0.75 * len(tall))), 1), np.uint8))
+    paper = np.percentile(tall, 85)
+    crossed = lines < 0.85 * paper
+    clean = np.where(crossed, np.uint8(paper), tall)[
+        (margin := round(0.6 * strip.height)) : -margin
+    ]
+    for stretch in (1.05, 1.4) if clean.size else ():
+        yield _contrasted(clean), stretch
+    yield cut(pixels, strip), 1.05
+
+
+def colourless(pixels: Pixels) -> Pixels:
+    """The brightest channel of a page, in which seals and coloured marks fade."""
+    red, green, blue = cv2.split(pixels)
+    return cast(Pixels, cv2.cvtColor(cv2.max(red, cv2.max(green, blue)), cv2.COLOR_GRAY2RGB))
+
+
 def _contrasted(light: Pixels) -> Pixels:
     """Stretch the brightness so that the ink is black and the paper is white."""
     ink, paper = np.percentile(light, (1, 85))

@@ -15,8 +15,8 @@ from dataclasses import dataclass
 
 from kanhe.documents.document import CERTAIN, LEGIBLE, Field
 from kanhe.documents.geometry import Box, Pixels, Strip
-from kanhe.documents.ocr.recognition import Spelling, spell
-from kanhe.documents.ocr.views import views
+from kanhe.documents.ocr.recognition import Spelling, likelihoods, spell
+from kanhe.documents.ocr.views import views, without_rules
 from kanhe.documents.reading.page_text import Span
 
 Odds = dict[str, float]
@@ -131,7 +131,7 @@ def _read_at(pixels: Pixels, strip: Strip, scheme: Scheme) -> Field | None:
     by_length: dict[int, list[Sequence[Spelling]]] = defaultdict(list)
     box, views_read = strip.box, 0
     for views_read, (crop, stretch) in enumerate(views(pixels, strip), 1):
-        run = _longest_run(spell(crop, scheme.alphabet, stretch))
+        run = _longest_run(spell(crop, scheme.alphabet, stretch), scheme.lengths)
         if len(run) in scheme.lengths:
             by_length[len(run)].append(run)
             box = _box_of(strip, run) if views_read == 1 else box
@@ -145,7 +145,27 @@ def _read_at(pixels: Pixels, strip: Strip, scheme: Scheme) -> Field | None:
     readings = max(by_length.values(), key=len)
     steady = len(readings) >= views_read - 2 and strip.height >= _LEAST_HEIGHT_TO_REPORT
     code, confidence = _best_guess(averaged(readings), scheme, steady, strip.height)
+    if confidence and not scheme.is_valid(code):
+        code, confidence = _before_accusing(pixels, strip, code, scheme)
     return Field(code, box, (confidence,) * len(code)) if confidence else None
+
+
+def _before_accusing(pixels: Pixels, strip: Strip, code: str, scheme: Scheme) -> tuple[str, float]:
+    """Read a wrong code once more, for each look-alike that would make it right.
+
+    A line that touches a character, such as the border, can close a C into a 0. So these views
+    have such lines taken out.
+    """
+    if not (sound := [each for each in _reshaped(code, 0) if scheme.is_sound(each)]):
+        return code, 1.0
+    leads = []
+    for crop, stretch in without_rules(pixels, strip):
+        own, *others = likelihoods([crop], [code, *sound], stretch)
+        leads.append([each - own for each in others])
+    lead, best = max(zip(map(max, zip(*leads, strict=True)), sound, strict=True))
+    if lead > 0:
+        return best, LEGIBLE
+    return code, float(lead < math.log(POSSIBLE))
 
 
 def _best_guess(
@@ -190,9 +210,13 @@ def _reshaped(code: str, height: float) -> Iterable[str]:
         yield from (code[:index] + lookalike + code[index + 1 :] for lookalike in lookalikes)
 
 
-def _longest_run(spelled: Sequence[Spelling]) -> list[Spelling]:
-    groups = itertools.groupby(spelled, key=lambda spelling: spelling.best != "?")
-    return max((list(run) for known, run in groups if known), key=len, default=[])
+def _longest_run(spelled: list[Spelling], lengths: Sequence[int]) -> list[Spelling]:
+    """A duplicate has a mark such as "1-1" after its code, whose first figure is left out."""
+    text = "".join(each.best for each in spelled)
+    if not (run := max(re.finditer("[^?]+", text), key=lambda each: len(each[0]), default=None)):
+        return []
+    marked = re.match(r"\?[0-9]{1,2}(?![0-9])", text[run.end() :]) and len(run[0]) - 1 in lengths
+    return spelled[run.start() : run.end() - bool(marked)]
 
 
 def _box_of(strip: Strip, run: Sequence[Spelling]) -> Box:

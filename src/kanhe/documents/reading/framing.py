@@ -1,33 +1,53 @@
 """Where on a page to look for text."""
 
+import math
+
 from kanhe.documents.geometry import Box, Pixels, Strip, clipped, enclosing, is_blank
 from kanhe.documents.ocr.detection import detect
 from kanhe.documents.reading.page_text import PageText
 
-_SMALL_SHARE = 0.4
+_SMALL_SHARE, _LONG, _MOST_SECTIONS = 0.4, 2.4, 24
 
 
-def find_text(pixels: Pixels) -> list[Strip]:
+def find_text(pixels: Pixels, region: Box | None = None) -> list[Strip]:
     """Detect text, and zoom in if the document is only a small part of the picture."""
     height, width = pixels.shape[:2]
-    strips = detect(pixels)
+    if region is None and max(height, width) > _LONG * min(height, width) > 1000:
+        return _in_sections(pixels)
+    seen = region or (0, 0, width, height)
+    strips = detect(pixels, seen)
     if max(height, width) < 1200 or is_blank(pixels):
         return strips
-    if len(strips) < 4:
+    if len(strips) < 4 and region is None:
         wide, tall = round(0.6 * width), round(0.6 * height)
         corners = [(x, y) for x in (0, width - wide) for y in (0, height - tall)]
         by_corner = (detect(pixels, (x, y, x + wide, y + tall)) for x, y in corners)
         strips = max(strips, *by_corner, key=len)
-    seen: Box = (0, 0, width, height)
     for _ in range(3):  # At first only large print is found, so zooming may take several steps.
         if not strips:
             break
-        region, reach = _around(strips, pixels, 0.15), _around(strips, pixels, 0.0)
-        if enclosing((reach, seen)) != seen:
-            region = _around(strips, pixels, 0.3)
-        elif _share(region, pixels) > _SMALL_SHARE * _share(seen, pixels):
+        closer, reach = _around(strips, pixels, 0.15), _around(strips, pixels, 0.0)
+        if enclosing((reach, seen)) != seen and seen != region:
+            closer = _around(strips, pixels, 0.3)
+        elif _share(closer, pixels) > _SMALL_SHARE * _share(seen, pixels):
             break
-        strips, seen = detect(pixels, region), region
+        strips, seen = detect(pixels, closer), closer
+    return strips
+
+
+def _in_sections(pixels: Pixels) -> list[Strip]:
+    """Detect a long screenshot in sections, which overlap so that no line is cut."""
+    height, width = pixels.shape[:2]
+    axis, (short, long) = int(height > width), sorted((height, width))
+    step, margin = (
+        math.ceil(long / min(_MOST_SECTIONS, math.ceil(long / (1.1 * short)))),
+        round(0.15 * short),
+    )
+    strips = []
+    for start in range(0, long, step):
+        low, high = max(0, start - margin), min(long, start + step + margin)
+        found = detect(pixels, (0, low, width, high) if axis else (low, 0, high, height))
+        strips += [each for each in found if start <= each[axis] < start + step]
     return strips
 
 

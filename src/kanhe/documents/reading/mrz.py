@@ -75,7 +75,11 @@ def checked_places(layout: Layout, zone: str) -> dict[str, list[int]]:
     }
     # A long number on a card has a filler for its check digit, and goes on in the next field.
     if layout is TD1 and (rest := re.match("<([^<]{2,})", zone[14:30])):
-        checks["document_number"] = [*places[layout.number], *places[15 : 15 + len(rest[1])]]
+        whole = [*places[layout.number], *places[15 : 15 + len(rest[1])]]
+        # Belgium counts the filler in the check digit, and ICAO's example does not.
+        with_filler = sorted([*whole, 14])
+        belgian = zone[2:5] == "BEL" and not passes("".join(zone[i] for i in whole))
+        checks["document_number"] = with_filler if belgian else whole
     if not zone.startswith("V"):  # Visas have no further check digits.
         if layout.width == 44:
             checks["personal_number"] = list(places[72:87])
@@ -99,6 +103,11 @@ def names(field: str) -> tuple[str, str]:
     field = re.sub(r"(?<=<<<)[<KC]*$", "", field)
     surname, _, given = field.partition("<<")
     return " ".join(surname.replace("<", " ").split()), " ".join(given.replace("<", " ").split())
+
+
+def has_no_expiry(digits: str) -> bool:
+    """Cards that never expire have fillers, zeros or nines in place of a date."""
+    return digits in ("<<<<<<", "000000", "999999")
 
 
 def expiry_date(digits: str) -> datetime.date | None:

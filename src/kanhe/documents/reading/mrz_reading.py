@@ -16,7 +16,7 @@ _ALPHABET = code_reading.alphabet(mrz.DIGITS + mrz.LETTERS, _N="Ñ", _I="l|") | 
     "L": "",
     "<": "＜«‹〈《く≤",
 }
-_DATA_LINE = re.compile(r"[0-9OI<]{5}[MFX<][0-9OI]{4}")
+_DATA_LINE = re.compile(r"[0-9OI<]{5}[MFX<](?:[0-9OI]{4}|<{3,}[0-9O<][A-Z]{3})")
 _TO_LETTER = dict(zip("0125867", "OIZSBGT", strict=True))
 _TO_DIGIT = {letter: digit for digit, letter in _TO_LETTER.items()} | dict.fromkeys("DQ", "0")
 _CANDIDATES, _CLEAR = 12, 0.9
@@ -69,7 +69,7 @@ def _zone(page_text: PageText, strip: Strip, data: list[Odds]) -> Zone | None:
         _within(odds, allowed) for odds, allowed in zip(columns, layout.classes, strict=True)
     ]
     text, confidences = _settled(layout, columns, strip.height)
-    if not text[layout.expiry].isdigit():
+    if not (text[layout.expiry].isdigit() or mrz.has_no_expiry(text[layout.expiry])):
         return None
     return Zone(layout, text, confidences, enclosing(each.box for each in strips))
 
@@ -156,6 +156,6 @@ def _ambiguous(odds: Odds) -> Odds:
     extra |= {
         lookalike: odds[symbol] * 0.3
         for symbol, lookalike in ("0O", "1I")
-        if odds.get(lookalike, 0) > 0.005 and symbol in odds
+        if odds.get(lookalike, 0) > 1e-4 and symbol in odds
     }
     return odds | {symbol: max(share, odds.get(symbol, 0)) for symbol, share in extra.items()}

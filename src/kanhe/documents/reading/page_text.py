@@ -2,6 +2,7 @@
 
 import math
 import re
+import sys
 import unicodedata
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -11,6 +12,7 @@ import numpy as np
 
 from kanhe.documents.geometry import Box, Pixels, Strip, cut, enclosing
 from kanhe.documents.ocr.recognition import Glyph, read
+from kanhe.documents.values.marks import NOTICE, is_mark
 
 _WATERMARK_TILT = math.radians(14)
 # A fast first reading squeezes each line. That is enough for Chinese, but digits may merge, so they
@@ -30,11 +32,11 @@ def tidy(glyphs: Sequence[Glyph]) -> list[Glyph]:
 
 def label(*spellings: str) -> re.Pattern[str]:
     """Matches any of `spellings`. One of four or more characters may have one misread or lost."""
-    patterns = list(spellings)
-    for word in spellings:
-        if len(word) >= 4:
-            patterns += [f"{word[:i]}[^0-9]?{word[i + 1 :]}" for i in range(1, len(word) - 1)]
-            patterns += [word[1:], rf"{word[:-1]}(?:[^0-9〇一二](?=[0-9〇一二]|$)|(?=[0-9]|$))"]
+    patterns = list(map(re.escape, spellings))
+    for word in (each for each in spellings if len(each) >= 4):
+        ends = [(re.escape(word[:i]), re.escape(word[i + 1 :])) for i in range(len(word))]
+        patterns += [f"{head}[^0-9]?{tail}" for head, tail in ends[1:-1]]
+        patterns += [ends[0][1], rf"{ends[-1][0]}(?:[^0-9〇一二](?=[0-9〇一二]|$)|(?=[0-9]|$))"]
     return re.compile(f"(?:{'|'.join(patterns)}):?")
 
 
@@ -59,6 +61,10 @@ class Line:
     def span(self, start: int = 0, end: int | None = None) -> "Span":
         return Span(self, start, len(self.text) if end is None else end)
 
+    def whole(self) -> "Span":
+        """All of the line, without reading it yet."""
+        return Span(self, 0, sys.maxsize)
+
 
 class Span(NamedTuple):
     """Some consecutive characters of a line."""
@@ -77,6 +83,8 @@ class Span(NamedTuple):
 
     @property
     def strip(self) -> Strip:
+        if not (self.start or self.line.is_read):
+            return self.line.strip
         glyphs, strip = self.line.glyphs, self.line.strip
         half = 0.42 * strip.height / strip.width  # Half the width of a Chinese character.
 
@@ -103,31 +111,82 @@ class Passage(tuple[Span, ...]):
     def box(self) -> Box:
         return enclosing(span.strip.box for span in self)
 
+    @property
+    def strips(self) -> tuple[Strip, ...]:
+        return tuple(Strip(*map(float, span.strip)) for span in self)
+
 
 class PageText:
+    """The lines of text on a page. A kind of document reads its fields from this."""
+
     def __init__(self, pixels: Pixels, strips: Sequence[Strip]) -> None:
         self.pixels, self.strips = pixels, strips
         self.angle = _prevailing_angle(strips)
-        frame = Strip(0, 0, 0, 0, self.angle)
-        level = []
+        self.frame = Strip(0, 0, 0, 0, self.angle)
+        """Turns the `left`, `right` and `middle` of lines into places on the page."""
+        level, slanted = [], []
         for strip in strips:
+            if abs(strip.angle - self.angle) >= _WATERMARK_TILT and strip.width > strip.height:
+                slanted.append(strip)
             if strip.width < 2.5 * strip.height:  # Too short to show its own angle.
                 level.append(strip._replace(angle=self.angle))
             elif abs(strip.angle - self.angle) < _WATERMARK_TILT:
                 level.append(strip)
-        self.lines = sorted(
-            (Line(pixels, each, frame) for each in level), key=lambda each: each.middle
-        )
+        self.lines = sorted(map(self.line_at, level), key=lambda each: each.middle)
+        self.slanted = list(map(self.line_at, slanted))
+        """Watermarks and stamps, in which no field is looked for."""
         self.skimmed: list[Line] = []
         """The lines in which labels are looked for."""
+        self._leads: dict[Line, str] = {}
+
+    def line_at(self, strip: Strip) -> Line:
+        return Line(self.pixels, strip, self.frame)
 
     def find(self, pattern: re.Pattern[str]) -> Iterator[Span]:
+        """Each match, from the top down. Of a label that is split, it gives the last piece."""
         for line in self.skimmed:
-            if found := pattern.search(line.text):
-                yield line.span(*found.span())
+            lead = self._lead(line)
+            found = pattern.search(lead + line.text) if lead else None
+            if found and found.start() < len(lead) < found.end():
+                yield line.span(0, found.end() - len(lead))
+            elif (found := pattern.search(line.text)) and not (
+                found.start() > 1 and NOTICE.search(line.text)
+            ):
+                continues = found.end() == len(line.text) <= 4 and self._goes_on(line, pattern)
+                yield from () if continues else [line.span(*found.span())]
 
     def has(self, pattern: re.Pattern[str]) -> bool:
         return any(self.find(pattern))
+
+    @cached_property
+    def usual_height(self) -> float:
+        long = [line.height for line in self.lines if line.strip.width > 2.5 * line.height]
+        return float(np.median(long or [line.height for line in self.lines] or [20]))
+
+    def _lead(self, line: Line) -> str:
+        """The few characters just left of `line`. Labels have gaps, and are found in pieces."""
+        if line not in self._leads:
+            pieces = (
+                each
+                for each in reversed(self.lines)
+                if each.strip.width < 6 * each.height
+                and each.right < line.left + line.height
+                and abs(each.middle - line.middle) < 0.5 * min(each.height, line.height)
+                and line.left - each.right < 5 * each.height
+            )
+            left = max(pieces, key=lambda each: each.right, default=None)
+            short = left and left.left < line.left and len(left.text) <= 4
+            self._leads[line] = (self._lead(left) + left.text)[-6:] if left and short else ""
+        return self._leads[line]
+
+    def _goes_on(self, line: Line, pattern: re.Pattern[str]) -> bool:
+        """Whether the next piece holds the end of the label that begins in `line`."""
+        return any(
+            (found := pattern.search(self._lead(other) + other.text))
+            and found.start() < len(self._lead(other)) < found.end()
+            for other in self.beside(line, gap=5, drift=0.5)[:1]
+            if other in self.skimmed
+        )
 
     def values(
         self, heading: re.Pattern[str], labels: re.Pattern[str], unseen_width: float = 0
@@ -141,15 +200,14 @@ class PageText:
             if found.end < len(found.line.text):
                 yield self.run_on(found.line.span(found.end), labels)
             for neighbour in self.beside(found.line, gap=7)[:2]:
-                if neighbour.text and not labels.match(neighbour.text):
+                if neighbour.text and not (labels.match(neighbour.text) or is_mark(neighbour.text)):
                     yield self.run_on(neighbour.span(), labels)
             if unseen_width:  # Detection loses text under a watermark that can still be read.
                 label = found.strip._replace(angle=self.angle)
                 height = min(label.height, float(np.median([each.height for each in self.lines])))
                 centre = label.at((label.width + unseen_width * height) / 2)
                 strip = Strip(*centre, unseen_width * height, height, self.angle)
-                line = Line(self.pixels, strip, Strip(0, 0, 0, 0, self.angle))
-                if len(line.text) > 1:
+                if len((line := self.line_at(strip)).text) > 1:
                     yield Passage([line.span()])
 
     def run_on(self, span: Span, labels: re.Pattern[str]) -> Passage:
@@ -160,7 +218,12 @@ class PageText:
                 ended = span._replace(end=stop.start())
                 return Passage([*spans, ended] if ended.text else spans)
             spans += [span] if span.text else []
-            if not (following := self.beside(span.line, gap=1.6, drift=0.45)):
+            following = [
+                each
+                for each in self.beside(span.line, gap=1.6, drift=0.45)
+                if each.height < 1.45 * span.line.height and not is_mark(each.text)
+            ]
+            if not following:
                 return Passage(spans)
             span = following[0].span()
 

@@ -1,19 +1,35 @@
 """Reading words and dates, with further readings where the first is doubtful."""
 
 import re
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import islice
 
-from kanhe.documents.document import INDEFINITE, Field, Fields
+from kanhe.documents.document import INDEFINITE, LEGIBLE, Field, Fields
+from kanhe.documents.geometry import cut
 from kanhe.documents.ocr.recognition import Glyph, read
 from kanhe.documents.ocr.views import views
-from kanhe.documents.reading.page_text import Passage, Span, tidy
+from kanhe.documents.reading.page_text import Line, PageText, Passage, Span, tidy
 from kanhe.documents.values.dates import DATE, ENDLESS, date_of
+from kanhe.documents.values.marks import SECURITY_PRINT, is_mark
 from kanhe.documents.values.names import PERSON, tidy_name
 
 _WHOLE_DATE = re.compile(r"[0-9]{4}\D[0-9]{2}\D[0-9]{2}(?![0-9])")
 _CLEAR, _CLEAR_HEIGHT, _VIEWS = 0.97, 16, 4
+_LITTLE_DOUBT, _MOST_DOUBT = 0.03, 0.13  # The share of its characters that may be wrong.
+_NAME_OF_A_PERSON = re.compile(
+    r".{2,4}|.*[·A-Za-z].*|.*(公司|企业|中心|合伙)|.{5,6}(?<![网站用效市司])"
+)
+_CLOSING_WORDS = "依法须经批准的项目,经相关部门批准后方可开展经营活动"
+_NUMERALS = "0123456789零壹贰叁肆伍陆柒捌玖拾佰仟一二三四五六七八九十百千"
+_CURRENCY = r"(?:\(?(?:人民币|美[元圆]|港[元币]|欧元|日元|新台币|英镑)\)?)"
+_AMOUNT = re.compile(
+    rf"[^{_NUMERALS}人美港欧日(]{{0,2}}({_CURRENCY}?[{_NUMERALS}][{_NUMERALS}.,点万萬亿]*"
+    rf"(?:[元圆园圓][{_NUMERALS}角分]*|{_CURRENCY}|(?<=[万萬亿]))[整正]?{_CURRENCY}?[整正]?)"
+)
+# What the recogniser makes of these characters when it does not expect an amount.
+_AS_AMOUNT = dict(zip("市式贡貳武任件伯抬恰参柴SO", "币贰贰贰贰仟仟佰拾拾叁柒50", strict=True))
 
 
 def careful_glyphs(passage: Passage) -> list[Glyph]:
@@ -30,7 +46,50 @@ def read_words(passages: Iterable[Passage], pattern: re.Pattern[str]) -> Field |
 
 
 def read_person(passages: Iterable[Passage]) -> Field | None:
-    return read_words(passages, PERSON)
+    """A person's name, or a company's in its place. Longer text has a watermark in it."""
+    for passage in islice(passages, 4):
+        for part in (passage, Passage(passage[:1])):
+            field = read_words([part], PERSON) if part else None
+            if field and _NAME_OF_A_PERSON.fullmatch(field.value) and not is_mark(field.value):
+                return field
+    return None
+
+
+def read_running_text(passage: Passage) -> Field | None:
+    """A long value, such as an address. Its confidence is a mean, as one slip does no harm."""
+    glyphs = [glyph for span in passage for glyph in _best_reading(span)]
+    if len(text := SECURITY_PRINT.sub("", _text(glyphs)).lstrip(":")) < 2:
+        return None
+    doubt = _doubt(glyphs) / _MOST_DOUBT
+    text = _with_closing_words(text)
+    return Field(
+        text, passage.box, (round(max(0, 1 - doubt * (1 - LEGIBLE)), 3),), strips=passage.strips
+    )
+
+
+def read_line(line: Line) -> Field | None:
+    """A whole line as it is printed, with its spaces."""
+    glyphs = read(cut(line.pixels, line.strip))
+    text = _text(glyphs).strip()
+    return Field(text, line.strip.box, (round(1 - _doubt(glyphs), 3),)) if text else None
+
+
+def read_amount(passages: Iterable[Passage]) -> Field | None:
+    """A sum of money as it is printed, in words or in figures."""
+    for passage in islice(passages, 3):
+        glyphs = [
+            each._replace(
+                character=_AS_AMOUNT[each.character], confidence=max(each.confidence, LEGIBLE)
+            )
+            if each.character in _AS_AMOUNT
+            else each
+            for each in careful_glyphs(passage)
+        ]
+        if found := _AMOUNT.match(_text(glyphs)):
+            # Only the numerals matter. The other words could be nothing else.
+            figures = [each for each in glyphs[: found.end()] if each.character in _NUMERALS]
+            return _field(found[1], passage, figures)
+    return None
 
 
 def skim_words(passages: Iterable[Passage]) -> Field | None:
@@ -38,7 +97,8 @@ def skim_words(passages: Iterable[Passage]) -> Field | None:
     passage = next((each for each in passages if len(each.text) > 1), None)
     if passage is None:
         return None
-    return _field(passage.text, passage, [glyph for span in passage for glyph in span.glyphs])
+    glyphs = [glyph for span in passage for glyph in span.glyphs if _is_text(glyph)]
+    return _field(SECURITY_PRINT.sub("", _text(glyphs)), passage, glyphs) if glyphs else None
 
 
 def read_date(passages: Iterable[Passage]) -> Field | None:
@@ -48,9 +108,9 @@ def read_date(passages: Iterable[Passage]) -> Field | None:
     return None
 
 
-def read_term(passages: Iterable[Passage]) -> Fields:
+def read_term(page_text: PageText, passages: Iterable[Passage]) -> Fields:
     """`valid_from` and `valid_until`, as far as they are printed."""
-    for passage in islice(passages, 3):
+    for passage in (_with_its_end(page_text, each) for each in islice(passages, 3) if each):
         glyphs = careful_glyphs(passage)
         text, dates = _text(glyphs), _dates(passage, glyphs)
         ends = [field for _, field in dates]
@@ -67,11 +127,28 @@ def read_term(passages: Iterable[Passage]) -> Fields:
     return {}
 
 
+def _with_its_end(page_text: PageText, term: Passage) -> Passage:
+    """The end of a term may be printed far to the right of its start, or below it."""
+    if len(DATE.findall(term.text)) > 1 or ENDLESS.search(term.text):
+        return term
+    last = term[-1].line
+    for line in (
+        *page_text.beside(last, gap=9, drift=0.5),
+        *page_text.stacked(term[0].strip, 1, reach=1.8),
+    ):
+        dated = DATE.match(line.text) or ENDLESS.match(line.text)
+        if line.text.startswith("至") or (dated and term.text.endswith("至")):
+            return Passage([*term, *page_text.run_on(line.span(), re.compile("(?!)"))])
+    return term
+
+
 def _dates(passage: Passage, glyphs: Sequence[Glyph]) -> list[tuple[int, Field]]:
     dates = []
     for found in DATE.finditer(_text(glyphs)):
         if date := date_of(found):
             digits = [glyph for part in (1, 2, 3) for glyph in glyphs[slice(*found.span(part))]]
+            # The spellings of zero share the recogniser's confidence between them.
+            digits = [each for each in digits if each.character not in "〇○零OoО"] or digits
             dates.append((found.start(), _field(date.isoformat(), passage, digits)))
     return dates
 
@@ -99,6 +176,37 @@ def _careful(span: Span) -> list[Glyph]:
     return [_vote(column, share) for column in zip(*agreeing, strict=True)]
 
 
+def _with_closing_words(text: str) -> str:
+    """Correct a few misread characters in the sentence that ends most business scopes."""
+    length = len(_CLOSING_WORDS)
+    for at in range(max(0, len(text) - length - 8), len(text) - length + 1):
+        if sum(map(str.__ne__, text[at:], _CLOSING_WORDS)) <= 3:
+            return text[:at] + _CLOSING_WORDS + text[at + length :]
+    return text
+
+
+def _best_reading(span: Span) -> list[Glyph]:
+    """The surest of up to three readings. Voting would cost too much on long lines."""
+    skimmed = span.line.is_read and not re.search("[0-9A-Za-z]", span.text)
+    readings = [span.glyphs] if skimmed else []
+    for crop, stretch in islice(views(span.line.pixels, span.strip), 3):
+        if readings and min(map(_doubt, readings)) < _LITTLE_DOUBT:
+            break
+        readings.append(tidy(read(crop, 0.75 * stretch)))
+    best = max(readings, key=lambda glyphs: sum(each.confidence - 0.3 for each in glyphs))
+    return list(filter(_is_text, best))
+
+
+def _doubt(glyphs: Sequence[Glyph]) -> float:
+    doubts = [1 - each.confidence for each in glyphs if each.character.isalnum()]
+    return sum(doubts) / len(doubts) if doubts else 1.0
+
+
+def _is_text(glyph: Glyph) -> bool:
+    """Specks are read as symbols such as ☑, which no value holds."""
+    return unicodedata.category(glyph.character) != "So"
+
+
 def _vote(column: Sequence[Glyph], share: float) -> Glyph:
     """The character with the most confidence in total. Disagreement lowers its confidence."""
     support: dict[str, float] = defaultdict(float)
@@ -115,4 +223,4 @@ def _text(glyphs: Sequence[Glyph]) -> str:
 def _field(value: str, passage: Passage, glyphs: Sequence[Glyph]) -> Field:
     # The spellings of a middle dot share the recogniser's confidence between them.
     sure = tuple(round(g.confidence, 3) if g.character.isalnum() else 1.0 for g in glyphs)
-    return Field(value, passage.box, sure)
+    return Field(value, passage.box, sure, strips=passage.strips)

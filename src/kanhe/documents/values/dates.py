@@ -6,9 +6,9 @@ import re
 _NUMERAL = "0-9〇○零OoО一二三四五六七八九十"
 DATE = re.compile(
     rf"([12一二][{_NUMERAL}]{{3}})[年.,/·-]([{_NUMERAL}]{{1,2}})[月.,/·-]"
-    rf"([0-9Oo]{{1,2}}(?=[^0-9]|$|[12][0-9]{{3}})|[一二三四五六七八九十]{{1,3}})"
+    rf"([0-9Oo]{{1,2}}(?=[^0-9]|$|[12][0-9]{{3}})|[一二三四五六七八九十廿卅]{{1,3}})"
 )
-ENDLESS = re.compile(r"长期|永久|永续|不约定|无固定|无期限|[*※★×]{2,}|至[*※★×]")
+ENDLESS = re.compile(r"长期|[永水]久|永续|不约定|无固定|无期限|[*※★×]{2,}|至[*※★×]")
 
 _DIGITS = str.maketrans("〇○零OoО一二三四五六七八九", "000000123456789")
 
@@ -32,5 +32,7 @@ def age_on(birth: datetime.date, date: datetime.date) -> int:
 
 
 def _number(numeral: str) -> int:
-    tens, ten, units = numeral.translate(_DIGITS).partition("十")
+    tens, ten, units = (
+        numeral.replace("廿", "2十").replace("卅", "3十").translate(_DIGITS).partition("十")
+    )
     return int(tens or 1) * 10 + int(units or 0) if ten else int(tens)

@@ -37,6 +37,11 @@ def has_organisation_code(code: str) -> bool:
     return code[16] == "0123456789X"[-total % 11]
 
 
+def is_early_fujian_code(code: str) -> bool:
+    """Fujian issued the first credit codes, in 2015. Some of Xiamen's fail the checksum."""
+    return bool(re.fullmatch(r"9[123]35[0-9]{4}M000[0-9A-Z]{6}", code))
+
+
 def is_registration_number(number: str) -> bool:
     """The 15 digits that licences had before the credit code."""
     return bool(re.fullmatch(r"[0-9]{15}", number)) and mod_11_10.is_valid(number)
@@ -50,6 +55,12 @@ def is_id_number(number: str) -> bool:
         bool(re.fullmatch(r"[0-9]{17}[0-9X]", number))
         and ric.calc_check_digit(number) == number[-1]
     )
+
+
+def has_known_region(number: str) -> bool:
+    """Whether an ID number begins with a province. A foreigner's begins with 9, and then one."""
+    digits = number[1:3] if number[0] == "9" else number[:2]
+    return int(digits) in {*PROVINCES, 71, 81, 82, 83}
 
 
 def is_food_licence_number(number: str) -> bool:

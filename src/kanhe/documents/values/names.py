@@ -12,6 +12,8 @@ HAN = "\u3007\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003134f"
 _DOTS = "·•.・･‧∙⋅●。"
 PERSON = re.compile(rf"^[^{HAN}A-Za-z]*([{HAN}][{HAN}{_DOTS}]*[{HAN}]|[A-Za-z][A-Za-z,.'-]{{3,}})")
 
+_LEGAL_FORM = re.compile("(?:股份)?(?:有限)?(?:责任)?公司|个体工商户|个人独资|有限合伙|普通合伙")
+
 NameMatch = Literal["same", "close", "incomparable", "unknown", "different"]
 """From best to worst. "close" allows for one rare or doubtful character; "unknown" has more."""
 
@@ -44,9 +46,13 @@ def name_match(first: Field, second: Field) -> NameMatch:
     if one.isascii() and _same_in_latin(first.value, second.value):
         return "same"
     short, long_name = sorted((one, other), key=len)
-    ran_on = long_name.startswith(short) and 2 <= len(short) < len(long_name) - 1
-    if ran_on and len(long_name) <= max(8, 2 * len(short)):
-        return "close"  # A watermark read as part of a name, or a branch named after its company.
+    if (
+        len(short) >= 4
+        and long_name.startswith(short)
+        and _LEGAL_FORM.fullmatch(long_name[len(short) :])
+    ):
+        return "close"
+    confirmed = first.confirmed or second.confirmed
     agreed = differing = clear = 0
     for change, i, j, k, m in difflib.SequenceMatcher(None, one, other, False).get_opcodes():
         if change == "equal":
@@ -57,11 +63,14 @@ def name_match(first: Field, second: Field) -> NameMatch:
             clear += sum(all(pair) for pair in zip(one_sure[i:j], other_sure[k:m], strict=True))
         else:  # A rare character may vanish from a reading without trace, so one is excused.
             fewer, more = sorted((sum(one_sure[i:j]), sum(other_sure[k:m])))
-            clear += fewer + max(0, more - min(j - i, m - k) - 1)
+            clear += fewer + max(0, more - min(j - i, m - k) - (not confirmed))
     long = min(len(one), len(other)) >= 8
-    if clear > long:  # Among many characters, even a confident reading may have one wrong.
+    # Among many characters, a confident reading may have one wrong, until it is read again.
+    if clear > (long and not confirmed):
         return "different"
-    return "close" if differing <= 1 + long and agreed >= 2 else "unknown"
+    # No better picture would help with a rare character, so the typed one is taken on trust.
+    rare = len(one) == len(other) and not all(map(_is_common, one + other))
+    return "close" if differing <= 1 + long and agreed >= 2 - rare else "unknown"
 
 
 def _letters(field: Field) -> tuple[str, list[bool]]:

@@ -15,6 +15,7 @@ from kanhe._base.errors import KanheError
 from kanhe._base.files import write_file
 from kanhe._base.paths import home, private_directory
 from kanhe.documents import READING_VERSION
+from kanhe.documents.plugin import sources_digest
 from kanhe.features import FEATURE_VERSION
 
 _log = logging.getLogger(__name__)
@@ -58,11 +59,11 @@ class Cache:
 
 def reading_cache() -> Cache:
     """The cache of transcripts. It survives a new feature version, as OCR is most of the work."""
-    return Cache(f"readings-{READING_VERSION}")
+    return Cache(f"readings-{READING_VERSION}{sources_digest()}")
 
 
 def feature_cache(name: str) -> Cache:
-    return Cache(f"features-{FEATURE_VERSION}.{READING_VERSION}/{name}")
+    return Cache(f"features-{FEATURE_VERSION}.{READING_VERSION}{sources_digest()}/{name}")
 
 
 def forget(key: str) -> None:

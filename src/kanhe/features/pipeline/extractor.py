@@ -1,6 +1,8 @@
 """Reading uploads on every core. The transcripts of a file that was read before are cached."""
 
-from collections.abc import Callable, Iterable, Iterator
+import contextlib
+import itertools
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import NamedTuple, Self, TypeVar
 
@@ -8,9 +10,11 @@ from kanhe._base.errors import InputError, KanheError, UsageError
 from kanhe._base.files import read_file
 from kanhe._base.languages import Bilingual
 from kanhe._base.processes.workers import WorkerLost, Workers, WorkersUnavailable, run_ahead
+from kanhe.documents import plugin
+from kanhe.documents.checks.near_misses import near_misses
 from kanhe.documents.limits import MAX_FILE_BYTES, MAX_SECONDS
 from kanhe.documents.options import ReadingOptions
-from kanhe.documents.submission import Submission, Upload
+from kanhe.documents.submission import Declared, Submission, Upload
 from kanhe.documents.transcript import Transcript
 from kanhe.features.arrays import pack, unpack
 from kanhe.features.pipeline.cache import content_key, feature_cache, reading_cache
@@ -56,12 +60,12 @@ class FeatureExtractor:
         if workers is not None and not (isinstance(workers, int) and workers > 0):
             raise UsageError("workers must be a whole number, 1 or more")
         self._readings = reading_cache() if cache else None
-        self.options = options or ReadingOptions()
+        self.options, self._plugins = options or ReadingOptions(), plugin.sources()
         task = "kanhe.features.pipeline.worker:extract_file"
         self._workers = (
             ClusterWorkers(scheduler, task, seconds=MAX_SECONDS)
             if scheduler
-            else Workers(task, count=workers, seconds=MAX_SECONDS)
+            else Workers(task, count=workers, seconds=MAX_SECONDS, paths=plugin.import_folders())
         )
         self.count = self._workers.count
         # More threads than workers, so that workers stay busy while a thread does other work.
@@ -75,7 +79,7 @@ class FeatureExtractor:
         cached = self._readings.get(file.key, part) if self._readings else None
         reading, products = unpack(cached, list[Transcript]) if cached else None, list[bytes]()
         if reading is None or product:
-            request = ExtractionRequest(file.data, reading, product, self.options)
+            request = ExtractionRequest(file.data, reading, product, self.options, self._plugins)
             reply = self._ask_a_worker(file.upload, request)
             if self._readings and reading is None:
                 self._readings.put(file.key, pack(reply.reading), part, required=must_cache)
@@ -85,6 +89,28 @@ class FeatureExtractor:
             for place, each in enumerate(reading)
         ]
         return documents, products
+
+    def read_again(
+        self,
+        documents: Sequence[ExtractedDocument],
+        declared: Declared,
+        known: Iterable[str | None] = (),
+    ) -> list[ExtractedDocument]:
+        """The documents, after a second look at each name that nearly matches another."""
+        read = [each.transcript.document for each in documents]
+        documents = list(documents)
+        misses = near_misses(read, (declared.name, declared.person, *known))
+        for number, own in itertools.groupby(misses, key=lambda each: each.document):
+            document, wanted = documents[number], tuple(each._replace(document=0) for each in own)
+            # If the file is gone or has changed, the first reading stands.
+            with contextlib.suppress(InputError, WorkerLost):
+                if (file := LoadedFile.of(document.upload)).key == document.key:
+                    request = ExtractionRequest(
+                        file.data, [document.transcript], None, self.options, (), wanted
+                    )
+                    (again,) = self._ask_a_worker(file.upload, request).reading
+                    documents[number] = document._replace(transcript=again)
+        return documents
 
     def for_each_file(
         self, submission: Submission, work: Callable[[Upload], list[T]]
@@ -100,6 +126,7 @@ class FeatureExtractor:
         for submission, files in run_ahead(started, 4 * self.count):
             pairs, failures = collect(submission, files)
             documents, originals = [each for each, _ in pairs], [each for _, each in pairs]
+            documents = self.read_again(documents, submission.declared)
             yield ExtractedSubmission.checked(submission, documents, failures), originals
 
     def close(self) -> None:

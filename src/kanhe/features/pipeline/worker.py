@@ -4,12 +4,16 @@ from collections.abc import Callable
 from typing import Literal
 
 import msgspec
+from msgspec.structs import replace
 
 from kanhe._base.errors import InputError
+from kanhe.documents import plugin
+from kanhe.documents.checks.near_misses import NearMiss
 from kanhe.documents.geometry import Pixels
-from kanhe.documents.loading import load_pages, refusals
+from kanhe.documents.loading import Page, load_pages, refusals
 from kanhe.documents.options import ReadingOptions
 from kanhe.documents.reader import read_page
+from kanhe.documents.reading.second_reading import read_again
 from kanhe.documents.transcript import Transcript, transcripts
 from kanhe.features.arrays import pack, unpack
 from kanhe.features.practice.originals import original_of
@@ -28,6 +32,9 @@ class ExtractionRequest(msgspec.Struct, frozen=True):
     """The cached transcripts, if the file has been read before."""
     product: Product | None
     options: ReadingOptions
+    plugins: tuple[plugin.Source, ...] = ()
+    near_misses: tuple[NearMiss, ...] = ()
+    """The names to read again. Their documents are counted within `reading`."""
 
 
 class ExtractionReply(msgspec.Struct, frozen=True):
@@ -38,16 +45,35 @@ class ExtractionReply(msgspec.Struct, frozen=True):
 
 def extract_file(packed: bytes) -> bytes:
     request, reply = unpack(packed, ExtractionRequest), ExtractionReply([], [])
+    plugin.use(request.plugins)
     for page in load_pages(request.data):
         if request.reading is None:
-            page, found = (read := read_page(page, request.options)).page, list(transcripts(read))
+            found = [
+                each for read in read_page(page, request.options) for each in transcripts(read)
+            ]
         else:
-            found = [each for each in request.reading if each.page == page.number]
-            page = page.turned(found[0].turns) if found[0].turns else page
+            found = [
+                _read_again(
+                    page, each, [miss for miss in request.near_misses if miss.document == n]
+                )
+                for n, each in enumerate(request.reading)
+                if each.page == page.number
+            ]
         reply.reading.extend(found)
         if request.product:
             make = _MAKERS[request.product]
-            reply.products.extend(pack(make(page.pixels, each)) for each in found)
+            reply.products.extend(pack(make(_upright(page, each), each)) for each in found)
     if not reply.reading:
         raise InputError(refusals.NO_PAGES)
     return pack(reply)
+
+
+def _read_again(page: Page, transcript: Transcript, misses: list[NearMiss]) -> Transcript:
+    fields = transcript.document.fields.copy()
+    for _, name, expected in misses:
+        fields[name] = read_again(_upright(page, transcript), fields[name], expected)
+    return replace(transcript, document=replace(transcript.document, fields=fields))
+
+
+def _upright(page: Page, transcript: Transcript) -> Pixels:
+    return (page.turned(transcript.turns) if transcript.turns else page).pixels

@@ -25,6 +25,11 @@ class Role(enum.IntEnum):
 
 PICTURES = (Role.SEAL, Role.PORTRAIT)
 _MINOR_FIELDS = {"address", "entity_type", "authority", "sex", "nationality"}
+# Models were trained before these were read, and a risk must not depend on whether the scope is.
+_NOT_FOR_THE_MODEL = {
+    *("capital", "scope", "issued", "organisation", "medium", "trade_name", "permitted_items"),
+    *(("authority", "business_licence"), ("address", "id_card_front")),
+}
 _AMOUNT, _FIGURES = re.compile("万.{0,3}[元圆]|[元圆]整|人民币"), re.compile(r"\d.*\d")
 _SMALLEST, _LARGEST = 0.45, 1.9  # Times the usual height. This excludes specks and titles.
 
@@ -43,7 +48,8 @@ def segments_of(transcript: Transcript, seal: Strip | None) -> list[Segment]:
     fields = {
         name: strip_of(field.box, transcript.angle)
         for name, field in transcript.document.fields.items()
-        if not name.startswith("qr_")
+        if not name.startswith("qr_") and name not in _NOT_FOR_THE_MODEL
+        if (name, transcript.document.kind) not in _NOT_FOR_THE_MODEL
     }
     lines = [_with_role(line, fields) for line in transcript.lines]
     seen = {each.field for each in lines}

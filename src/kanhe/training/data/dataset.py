@@ -12,6 +12,7 @@ import numpy as np
 from kanhe._base.errors import InputError, KanheError
 from kanhe._base.progress import Progress, silent
 from kanhe.assessment.rules import RULES
+from kanhe.documents.rules import SPECIMEN_CODES
 from kanhe.documents.submission import Submission
 from kanhe.documents.transcript import Transcript
 from kanhe.features.arrays import unpack
@@ -156,7 +157,8 @@ def _entry(extracted: ExtractedSubmission, packed: Sequence[bytes]) -> _Entry:
         *extracted.checks.findings,
         *(finding for each in extracted.checks.by_document for finding in each),
     ]
-    flagged = any(RULES[finding.code].effect == "review" for finding in findings)
+    codes = {each.code for each in findings} - (SPECIMEN_CODES if submission.synthetic else set())
+    flagged = any(RULES[code].effect == "review" for code in codes)
     whole = Example(tuple(documents), bool(submission.label), merchant, flagged)
     return _Entry(
         split_keys_of(extracted),

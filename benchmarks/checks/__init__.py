@@ -1,0 +1,1 @@
+"""How well documents are read and checked without a model, on real files."""
