@@ -6,7 +6,7 @@ from typing import cast
 import cv2
 import numpy as np
 
-from kanhe.documents.geometry import Box, Pixels, Strip, clipped, cut, enclosing, resized
+from kanhe.documents.geometry import Box, Pixels, Strip, clipped, cut, enclosing, overlap, resized
 from kanhe.documents.ocr.detection import detect
 from kanhe.documents.ocr.recognition import read
 from kanhe.documents.reading.page_text import PageText, tidy
@@ -27,6 +27,11 @@ def overlaid_lines(page_text: PageText) -> Iterator[tuple[str, Box]]:
     scale = _SIDE / max(area.shape)
     picture = resized(area, *(2 * max(16, round(each * scale)) for each in area.shape[1::-1]))
     least = 1.2 * page_text.usual_height * scale
+    known = [
+        line.strip.box
+        for line in page_text.skimmed
+        if min(each.confidence for each in line.glyphs) > 0.9
+    ]
     for layer in _without_print(picture):
         strips = [
             each
@@ -35,10 +40,13 @@ def overlaid_lines(page_text: PageText) -> Iterator[tuple[str, Box]]:
         ]
         for strip in strips[:_MOST_LINES]:
             x, y, width, height = (each / scale for each in strip[:4])
+            box = Strip(left + x, top + y, width, height, strip.angle).box
+            if any(min(overlap(box, each), overlap(each, box)) > 0.7 for each in known):
+                continue
             for turn in (0,) if width > height else (1, -1):  # A steep line may run up or down.
                 glyphs = tidy(read(cut(layer, strip.turned(turn)), 0.7))
                 text = "".join(each.character for each in glyphs if each.confidence > 0.4)
-                yield text, Strip(left + x, top + y, width, height, strip.angle).box
+                yield text, box
 
 
 def _without_print(picture: Pixels) -> Iterator[Pixels]:

@@ -86,23 +86,19 @@ def skips(page_text: PageText, line: Line) -> bool:
     beside_title = line.left > heading.right and line.middle < heading.middle + heading.height
     if beside_title and aspect < 10 and line.height < 0.3 * heading.height:
         return True  # The caption of the QR code.
-    if aspect < 12:
+    if aspect < 11:
         return False
-    if scope := next(page_text.find(labels.SCOPE), None):
-        start, below = page_text.frame.locate(*scope.strip[:2])[0], line.middle - scope.line.middle
-        in_column = 0 < line.left - start < 6 * scope.line.height
-        # The oldest layout prints its dates below the scope, in the same column.
-        last = (
-            math.inf
-            if page_text.has(labels.ESTABLISHED) and not page_text.has(labels.OLD_TITLE)
-            else 3.5
-        )
-        return (
-            in_column
-            and 0.5 < below / scope.line.height < last
-            and line.height < 1.3 * scope.line.height
-        )
-    return False
+    office = next((each.line for each in page_text.find(labels.AUTHORITY)), None)
+    if office and line.height < office.height < line.middle - office.middle < 9 * office.height:
+        return True  # The small print at the foot.
+    # The oldest layout prints its dates below the scope, in the same column.
+    dated = page_text.has(labels.ESTABLISHED) and not page_text.has(labels.OLD_TITLE)
+    if not (scope := next(page_text.find(labels.SCOPE), None)):
+        return dated and aspect > 26  # Shenzhen's notice, in place of a scope.
+    height, start = scope.line.height, page_text.frame.locate(*scope.strip[:2])[0]
+    below = (line.middle - scope.line.middle) / height
+    in_column = 0 < line.left - start < 6 * height and line.height < 1.3 * height
+    return in_column and 0.5 < below < (math.inf if dated else 3.5)
 
 
 def _credit_code(page_text: PageText) -> Field | None:
