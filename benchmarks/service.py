@@ -1,6 +1,7 @@
 """The service: throughput against the command line, overload, a large store, and reuse."""
 
 import argparse
+import itertools
 import json
 import os
 import random
@@ -11,6 +12,7 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import msgspec
 import psutil
 import sqlalchemy as sql
 from PIL import Image
@@ -19,12 +21,15 @@ from benchmarks import realdata
 from benchmarks.assess import KANHE, manifest_of, small_model, timed
 from kanhe.service.queue import reuse_index
 from kanhe.service.storage import schema
-from kanhe.service.storage.cases import find
+from kanhe.service.storage.cases import accept, find
 from kanhe.service.storage.database import no_time_limit
+from kanhe.service.storage.queries import reuse_marks, work_queue
 from tests.service import postgres
 from tests.service.server import Server
 
-REUSE = {"document_reused", "number_reused", "file_reused"}
+REUSE = {"document_reused", "photo_reused", "number_reused", "file_reused"}
+CANDIDATES = 140
+"""How many of a million licences may share a mark by chance: see `checks/same_photo.py`."""
 
 
 def show(name, **figures):
@@ -124,16 +129,16 @@ def reuse(folder):
 
 @no_time_limit()
 def fill(server, count, marks_each):
-    """Filler cases with random marks, 5% of them waiting for review below the real ones. They have
+    """Filler cases with marks, 5% of them waiting for review below the real ones. They have
     no sealed result, so their rows are smaller than real ones."""
     store, c = server.store, schema.cases.c
     numbers = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < {})"
     on_sqlite = store.database.dialect.name == "sqlite"
-    anything = "random()" if on_sqlite else "((random() - 0.5) * 1.8e19)::bigint"
     (row,) = store.rows(schema.cases.select().order_by(c.id).limit(1))
     with store.database.begin() as connection:
         if on_sqlite:
-            connection.exec_driver_sql("PRAGMA cache_size=-2000000")
+            for setting in ("cache_size=-500000", "foreign_keys=OFF", "secure_delete=OFF"):
+                connection.exec_driver_sql(f"PRAGMA {setting}")
         copies = (
             f"{numbers.format(count)} INSERT INTO cases (token, created, key_id, wrapped_key, "
             "sealed_request, fingerprint, decision, risk, tags, review, priority, sampled) "
@@ -146,12 +151,17 @@ def fill(server, count, marks_each):
             connection.exec_driver_sql("SET LOCAL session_replication_role = replica")
         (index,) = schema.marks.indexes
         index.drop(connection)
-        connection.execute(
-            sql.text(
-                f"{numbers.format(marks_each)} INSERT INTO marks SELECT {anything} AS mark, id, id "
-                "FROM n, cases WHERE sealed_result IS NULL ORDER BY mark"
-            )
+        # The marks are spread evenly and made in order, which saves sorting them.
+        total, first = (
+            count * marks_each,
+            connection.scalar(sql.select(sql.func.min(c.id)).where(c.sealed_result.is_(None))),
         )
+        mark, case = (
+            f"CAST(i - {total // 2} AS BIGINT) * {2**64 // (total + 2)}",
+            f"{first} + i % {count}",
+        )
+        marks = f"{numbers.format(total)} INSERT INTO marks SELECT {mark}, {case}, {case} FROM n"
+        connection.execute(sql.text(marks))
         index.create(connection)
     with store.database.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
         # What each database does by itself when it is filled at a usual pace.
@@ -160,20 +170,42 @@ def fill(server, count, marks_each):
         )
 
 
-def scale(folder, database, count=1_000_000):
-    rows = sorted(realdata.licences(), key=lambda row: row["path"].stat().st_size)[:13]
+def add_candidates(store, stored):
+    """Whole cases that each share one mark with a stored photograph, as others would by chance."""
+    for case in stored:
+        (document,) = case.result.fingerprints
+        shared = itertools.cycle(sorted(document.photo.signature.query_marks() - document.marks()))
+        others = itertools.cycle(each for each in stored if each is not case)
+        for _, mark, model in zip(range(CANDIDATES), shared, others, strict=False):
+            request = msgspec.structs.replace(model.request, merchant=os.urandom(8).hex())
+            copy = accept(store, request, [b""], "benchmark", None)
+            outcome = work_queue.Outcome(
+                *(getattr(model.row, e) for e in work_queue.Outcome._fields)
+            )
+            with store.locked() as connection:
+                assert work_queue.complete(connection, copy, model.result, outcome)
+                reuse_marks.add(connection, store, copy, [mark])
+
+
+def scale(folder, database, count):
+    """Each look-up also finds five copies of its photograph, and so compares as many as it may."""
+    rows = sorted(realdata.licences(False), key=lambda row: row["path"].stat().st_size)[:13]
     with Server(folder, database=database) as server, ThreadPoolExecutor(4) as clients:
         sent = [(row["path"], f"{row['file']} {thief}") for thief in range(5) for row in rows]
         answers = list(
             clients.map(lambda each: server.submit(each[0], merchant=each[1]).json(), sent)
         )
-        stored = [find(server.store, schema.cases.c.token == each["id"]) for each in answers[:13]]
-        fingerprints = [each.result.fingerprints[0] for each in stored]
-        fill(server, count, max(len(set(each.marks())) for each in fingerprints))
-        real = schema.cases.update().where(schema.cases.c.id < 100)
-        server.store.rows(
-            real.where(schema.cases.c.sealed_result.is_not(None)).values(review="pending")
-        )
+    stored = [find(server.store, schema.cases.c.token == each["id"]) for each in answers[:13]]
+    stored = [each for each in stored if each.result.fingerprints[0].photo]
+    fingerprints = [each.result.fingerprints[0] for each in stored]
+    # The service is stopped for this, or it would assess the new cases.
+    add_candidates(server.store, stored)
+    began = time.perf_counter()
+    fill(server, count, max(len(each.marks()) for each in fingerprints))
+    show("filling", seconds=round(time.perf_counter() - began))
+    real = schema.cases.update().where(schema.cases.c.id <= len(sent))
+    server.store.rows(real.values(review="pending"))
+    with server:
         console, merchant = server.console("ann"), server.store.keys.merchant_hash("new")
 
         def milliseconds(actions):
@@ -190,6 +222,11 @@ def scale(folder, database, count=1_000_000):
                     connection, server.store, merchant, [fingerprint]
                 ).links
 
+        def candidates(fingerprint):
+            with server.store.database.connect() as connection:
+                marks = fingerprint.query_marks()
+                return len(reuse_marks.cases_sharing(connection, server.store, merchant, marks))
+
         def page(query):
             return milliseconds([lambda: console.get(f"/console?{query}").is_success] * 13)
 
@@ -197,6 +234,7 @@ def scale(folder, database, count=1_000_000):
             f"{count:,} documents in {server.store.database.dialect.name}: median and worst ms",
             marks=server.store.count(schema.marks),
             reuse=milliseconds([lambda each=each: look_up(each) for each in fingerprints]),
+            fewest_candidates=min(map(candidates, fingerprints)),
             queue=page(""),
             queue_with_a_rare_filter=page("finding=expired&kind=passport"),
         )
@@ -206,6 +244,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=["throughput", "reuse", "sqlite", "postgresql"])
     parser.add_argument("--model", type=Path, help="by default, one is trained for two rounds")
+    parser.add_argument("--count", type=int, default=1_000_000, help="documents in the large store")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["KANHE_HOME"] = str((folder := Path(scratch)) / "home")
@@ -214,10 +253,10 @@ def main():
         if "reuse" in options.parts:
             reuse(folder)
         if "sqlite" in options.parts:
-            scale(folder / "sqlite", None)
+            scale(folder / "sqlite", None, options.count)
         if "postgresql" in options.parts:
             with postgres.running() as new_database:
-                scale(folder / "postgresql", new_database())
+                scale(folder / "postgresql", new_database(), options.count)
 
 
 if __name__ == "__main__":

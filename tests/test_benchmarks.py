@@ -7,7 +7,9 @@ import pytest
 
 import benchmarks
 
+MODULES = [each.name for each in pkgutil.walk_packages(benchmarks.__path__, "benchmarks.")]
 
-@pytest.mark.parametrize("name", [each.name for each in pkgutil.iter_modules(benchmarks.__path__)])
+
+@pytest.mark.parametrize("name", MODULES)
 def test_a_benchmark_imports(name):
-    assert importlib.import_module(f"benchmarks.{name}").__doc__
+    assert importlib.import_module(name).__doc__

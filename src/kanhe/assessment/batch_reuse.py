@@ -62,7 +62,7 @@ class BatchIndex:
         run = self._database.execute
         numbers = {
             number
-            for mark in document.marks()
+            for mark in document.query_marks()
             for (number,) in run(_SHARING, (self._hash(mark), merchant, CANDIDATES_A_MARK))
         }
         for number in sorted(numbers):

@@ -50,6 +50,13 @@ DOCUMENT_REUSED = Rule(
     "Another merchant has submitted this document, in the submission {}.",
     "其他商户曾提交过同一份证件，见提交 {}。",
 )
+PHOTO_REUSED = Rule(
+    "photo_reused",
+    "high",
+    "Another merchant has submitted the same photograph with other text here, in the "
+    "submission {}.",
+    "其他商户曾提交过同一张照片，但此处文字不同，见提交 {}。",
+)
 NUMBER_REUSED = Rule(
     "number_reused",
     "high",

@@ -11,6 +11,7 @@ from kanhe.documents.loading.page import Origin
 from kanhe.documents.picture_hash import picture_hash
 from kanhe.documents.reader import PageReading
 from kanhe.documents.reading.page_text import Line
+from kanhe.documents.same_photo import Signature, signature_of
 
 
 class PrintedLine(msgspec.Struct, frozen=True, array_like=True):
@@ -37,12 +38,16 @@ class Transcript(msgspec.Struct, frozen=True):
     angle: float
     lines: tuple[PrintedLine, ...]
     document: Document
+    signature: Signature | None = None
+    """For recognising the same photograph. It has been measured only on business licences."""
+    corner: tuple[int, int] = (0, 0)
+    """Where the part of the page that the signature describes begins."""
 
 
 def transcripts(reading: PageReading) -> Iterator[Transcript]:
     page, page_text, documents, (left, top, right, bottom) = reading
     height, width = page.pixels.shape[:2]
-    hashed = picture_hash(page.pixels[top:bottom, left:right])
+    hashed = picture_hash(pixels := page.pixels[top:bottom, left:right])
 
     def printed(line: Line) -> PrintedLine:
         glyphs = line.glyphs if line in page_text.skimmed else []
@@ -57,7 +62,10 @@ def transcripts(reading: PageReading) -> Iterator[Transcript]:
     for document in documents:
         lines = tuple(printed(line) for line in page_text.lines if owner(line) is document)
         shape = (page.number, page.turns, (width, height), page.scale)
-        yield Transcript(*shape, page.origin, hashed, page_text.angle, lines, document)
+        signature = signature_of(pixels) if document.kind == "business_licence" else None
+        yield Transcript(
+            *shape, page.origin, hashed, page_text.angle, lines, document, signature, (left, top)
+        )
 
 
 def _distance(strip: Strip, document: Document) -> float:

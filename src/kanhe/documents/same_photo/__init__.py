@@ -4,7 +4,7 @@
 decides. Licences of one layout share their print, so only what is particular to one picture counts.
 """
 
-from kanhe.documents.same_photo.comparison import Match, compare
+from kanhe.documents.same_photo.comparison import Match, compare, hash_distance
 from kanhe.documents.same_photo.signature import Signature, signature_of
 
-__all__ = ["Match", "Signature", "compare", "signature_of"]
+__all__ = ["Match", "Signature", "compare", "hash_distance", "signature_of"]

@@ -24,6 +24,8 @@ class Agreement(NamedTuple):
     """By what share the brightness of the paper typically differs, apart from exposure."""
     changed: NDArray[np.bool_]
     """The cells of the new page whose ink differs."""
+    between_pages: Affine
+    """From the new page to the earlier one, both in shares of their width and height."""
 
 
 def agreement(new: Signature, earlier: Signature, guess: Affine) -> Agreement:
@@ -49,6 +51,7 @@ def agreement(new: Signature, earlier: Signature, guess: Affine) -> Agreement:
         seal=_seal(new.seal.unpacked(), earlier.seal.unpacked(), between_seals),
         shift=float(np.hypot(*moves[:2]).max()),
         changed=changed,
+        between_pages=between_pages,
     )
 
 

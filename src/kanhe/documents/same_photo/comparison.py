@@ -8,13 +8,14 @@ from numpy.typing import NDArray
 
 from kanhe.documents.geometry import Box, clipped
 from kanhe.documents.same_photo.agreement import Agreement, agreement, to_page
-from kanhe.documents.same_photo.alignment import through
+from kanhe.documents.same_photo.alignment import Affine, through
 from kanhe.documents.same_photo.hashing import sketch_distance
 from kanhe.documents.same_photo.signature import (
     QR_CODE,
     SOME_LIGHT,
     SOME_SKEW,
     VERSION,
+    Point,
     Signature,
 )
 
@@ -36,27 +37,50 @@ class Match(NamedTuple):
     """
     boxes: tuple[Box, ...]
     """Where the ink differs, in the pixels of the new page, largest first."""
+    from_earlier: Affine
+    """From the pixels of the earlier page to those of the new page."""
+
+    def on_new_page(self, box: Box) -> Box:
+        """Where a box of the earlier page lies."""
+        left, top, right, bottom = box
+        corners = [[left, right, left, right], [top, top, bottom, bottom], [1, 1, 1, 1]]
+        across, down, _ = np.rint(self.from_earlier @ corners).astype(int).tolist()
+        return min(across), min(down), max(across), max(down)
 
 
 def compare(new: Signature, earlier: Signature) -> Match | None:
     """The match if both pages come from one photograph or scan, whatever their text."""
     if (found := measure(new, earlier)) and (evidence := _evidence(new, earlier, found)):
-        return Match(evidence, _boxes(new, found.changed))
+        to_earlier = np.diag([*earlier.size, 1]) @ found.between_pages
+        from_earlier = np.diag([*new.size, 1]) @ np.linalg.inv(to_earlier)
+        return Match(evidence, _boxes(new, found.changed), from_earlier)
     return None
+
+
+def hash_distance(new: Signature, earlier: Signature) -> float | None:
+    """A quick guide to which pages are worth comparing. None if these two cannot match."""
+    return nearest[0] if (nearest := _nearest_views(new, earlier)) else None
 
 
 def measure(new: Signature, earlier: Signature) -> Agreement | None:
     """How closely the pages agree, or None if their hashes already tell them apart."""
+    nearest = _nearest_views(new, earlier)
+    return agreement(new, earlier, through(*nearest[1:])) if nearest else None
+
+
+def _nearest_views(
+    new: Signature, earlier: Signature
+) -> tuple[float, tuple[Point, Point], tuple[Point, Point]] | None:
     if new.version != VERSION or earlier.version != VERSION:
         return None
-    pairs = [
+    pairs = (
         (distance, one.ends, other.ends)
         for one in new.views
         for other in earlier.views
         if one.name == other.name
         and (distance := sketch_distance(one.sketch, other.sketch)) <= _NEAR_VIEWS
-    ]
-    return agreement(new, earlier, through(*min(pairs)[1:])) if pairs else None
+    )
+    return min(pairs, default=None)
 
 
 def _evidence(new: Signature, earlier: Signature, found: Agreement) -> Evidence | None:

@@ -16,7 +16,7 @@ def reuse_in_store(
         return Reuse(PlatformFindings(unchecked=[reasons.NO_MERCHANT("reuse")]), {})
 
     def candidates(document: Fingerprint) -> Iterator[Earlier]:
-        for case in reuse_marks.cases_sharing(connection, store, merchant, document.marks()):
+        for case in reuse_marks.cases_sharing(connection, store, merchant, document.query_marks()):
             if case.readable and case.result:
                 yield Earlier(case.token, case.result.fingerprints)
 

@@ -1,5 +1,6 @@
 """The index for finding reuse: keyed hashes of each document's `Fingerprint.marks`."""
 
+import functools
 from collections.abc import Iterable, Mapping
 
 import sqlalchemy as sql
@@ -11,26 +12,36 @@ from kanhe.service.storage.keyring import short_hash
 from kanhe.service.storage.schema import cases, links, marks
 from kanhe.service.storage.store import Connection, Store
 
+_STEP = 16
+
 
 def add(connection: Connection, store: Store, case: StoredCase, plain: Iterable[str]) -> None:
     own = {"merchant": short_hash(case.row.merchant), "case_id": case.id}
     if rows := [own | {"mark": mark} for mark in sorted(_hashed(store, plain))]:
-        connection.execute(insert(connection, marks).values(rows).on_conflict_do_nothing())
+        connection.execute(insert(connection, marks).on_conflict_do_nothing(), rows)
 
 
 def cases_sharing(
     connection: Connection, store: Store, merchant: bytes, plain: Iterable[str]
 ) -> list[StoredCase]:
     """Some of the cases of other merchants that have one of the marks. The oldest comes first."""
-    of_others = sql.select(marks.c.case_id).where(marks.c.merchant != short_hash(merchant))
-    some = of_others.limit(CANDIDATES_A_MARK)
-    found = sql.union(
-        *(some.where(marks.c.mark == mark).subquery().select() for mark in _hashed(store, plain))
-    )
-    rows = connection.execute(
-        cases.select().where(cases.c.id.in_(found)).order_by(cases.c.id)
-    ).all()
+    if not (hashed := list(_hashed(store, plain))):
+        return []
+    # Repeating a mark changes nothing, and lets a few queries serve for any number of marks.
+    hashed += hashed[:1] * (-len(hashed) % _STEP)
+    values = {f"mark{number}": mark for number, mark in enumerate(hashed)}
+    rows = connection.execute(_sharing(len(hashed)), values | {"own": short_hash(merchant)})
     return [StoredCase(store, row) for row in rows]
+
+
+@functools.cache
+def _sharing(count: int) -> sql.Executable:
+    """The query for this many marks. Building it takes longer than running it."""
+    of_others = sql.select(marks.c.case_id).where(marks.c.merchant != sql.bindparam("own"))
+    some = of_others.limit(CANDIDATES_A_MARK)
+    each_mark = (some.where(marks.c.mark == sql.bindparam(f"mark{n}")) for n in range(count))
+    found = sql.union(*(each.subquery().select() for each in each_mark))
+    return cases.select().where(cases.c.id.in_(found)).order_by(cases.c.id)
 
 
 def link(connection: Connection, case: StoredCase, others: Mapping[str, str]) -> None:

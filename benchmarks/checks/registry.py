@@ -14,21 +14,12 @@ from collections import Counter
 from pathlib import Path
 
 import kanhe
-from benchmarks.realdata import DATA
+from benchmarks.realdata import uploads
 from kanhe.documents.submission import Submission
 from kanhe.registry import open_registry
 
 COLUMNS = ("code", "name", "representative", "established")
 LETTERS = "安宝昌达丰福光海恒华佳金康隆茂宁鹏瑞盛泰通伟祥兴永远正志"
-
-
-def uploads(held_out):
-    """All the rows of truth.csv, and those to measure on. Every third is kept out of tuning."""
-    if not DATA.is_dir():
-        raise SystemExit(f"skipped: no real data at {DATA}; set KANHE_DATA")
-    with (DATA / "uploads" / "truth.csv").open(encoding="utf-8-sig") as file:
-        rows = sorted(csv.DictReader(file), key=lambda row: row["file"])
-    return rows, [row for i, row in enumerate(rows) if (i % 3 == 2) == held_out]
 
 
 def changed(text, count, seed):
@@ -48,7 +39,7 @@ def write(path, rows):
 
 
 def assessed(registry, rows):
-    submissions = [Submission.of_files(DATA / "uploads" / row["file"]) for row in rows]
+    submissions = [Submission.of_files(row["path"]) for row in rows]
     with kanhe.Assessor(registry=registry) as assessor:
         return list(assessor.assess_all(submissions))
 
@@ -62,7 +53,7 @@ def unchecked(result):
 
 
 def accuracy(folder, held_out):
-    everything, rows = uploads(held_out)
+    everything, rows = uploads(), uploads(held_out)
 
     def registry(column=None, count=0):
         # The seed is the value, so that two uploads of one business get the same change.

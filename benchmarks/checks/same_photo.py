@@ -1,11 +1,13 @@
 """Finding the same photograph with other text, on the real licences.
 
-Run `python -m benchmarks.same_photo`, and add `--held-out` for the third of the uploads that is
-kept out of tuning, and for false matches among all licences. Edited pages exist only in memory.
+Run `python -m benchmarks.checks.same_photo`, and add `--held-out` for the third of the uploads
+that is kept out of tuning, and for false matches among all licences. It measures the signatures
+alone, or with `--end-to-end` the findings of a batch. Edited pages exist only in memory.
 """
 
 import argparse
 import collections
+import dataclasses
 import io
 import itertools
 import random
@@ -18,7 +20,8 @@ import numpy as np
 import zxingcpp
 from PIL import Image, ImageDraw, ImageEnhance, ImageOps
 
-from benchmarks.realdata import DATA, encoded, licences, picture_of
+import kanhe
+from benchmarks.realdata import DATA, encoded, licences, picture_of, uploads
 from kanhe.documents.geometry import clipped
 from kanhe.documents.loading import load_pages
 from kanhe.documents.reader import read_page
@@ -26,10 +29,12 @@ from kanhe.documents.same_photo import compare, signature_of
 from kanhe.documents.same_photo.comparison import CLEAR_LIGHT, measure
 from kanhe.documents.same_photo.hashing import KEY_CHOICES, sketch_distance
 from kanhe.documents.same_photo.signature import key_bits
+from kanhe.documents.submission import Submission
 from kanhe.documents.transcript import transcripts
 from kanhe.features.practice.fonts import font
 from kanhe.synth import capture, drawing, merchants
 
+END_TO_END = ("no edit", "one field", "every field", "every value", "every field, cropped")
 CHARACTERS = "示例市恒信商贸有限公司虚构路号李明华日用百货销售年月0123456789"
 
 
@@ -43,7 +48,7 @@ class Licence(NamedTuple):
 
 
 def read_licence(path):
-    reading = read_page(next(load_pages(path.read_bytes())))
+    reading = read_page(next(load_pages(path.read_bytes())))[0]
     pixels, transcript = reading.page.pixels, next(transcripts(reading))
     height, width = pixels.shape[:2]
     fields = [clipped(each.box, width, height) for each in transcript.document.fields.values()]
@@ -83,11 +88,15 @@ def _without_ink(patch):
     return Image.fromarray(cv2.resize(cv2.inpaint(small, ink, 3, 0), patch.shape[1::-1]))
 
 
-def saved_again(picture, rng):
+def resized_jpeg(picture, rng):
     scale = rng.uniform(0.5, 1.5)
     size = [round(side * scale) for side in picture.size]
     picture = picture.resize(size, rng.choice([Image.BILINEAR, Image.BICUBIC, Image.LANCZOS]))
-    return np.asarray(Image.open(io.BytesIO(encoded(picture, "JPEG", quality=rng.randint(50, 95)))))
+    return encoded(picture, "JPEG", quality=rng.randint(50, 95))
+
+
+def decoded(data):
+    return np.asarray(Image.open(io.BytesIO(data)))
 
 
 def cropped(picture, rng):
@@ -112,6 +121,7 @@ def brightened(picture, rng):
 
 
 CHANGES = {
+    "no edit": (lambda each, rng: [], ()),
     "one field": (lambda each, rng: [rng.choice(each.fields)], ()),
     "every field": (lambda each, rng: each.fields, ()),
     "every value": (lambda each, rng: each.values, ()),
@@ -127,13 +137,13 @@ CHANGES = {
 
 
 def changed(licence, change):
-    """The edited page, and the edited boxes in the pixels of the original."""
+    """The edited page as a JPEG file, and the edited boxes in the pixels of the original."""
     rng = random.Random(f"{licence.name}/{change}")
     choose, steps = CHANGES[change]
     picture = retyped(licence.picture, boxes := choose(licence, rng), rng)
     for step in steps:
         picture = step(picture, rng)
-    return saved_again(picture, rng), boxes
+    return resized_jpeg(picture, rng), boxes
 
 
 def electronic_licences(blank, qr_box, count):
@@ -146,7 +156,7 @@ def electronic_licences(blank, qr_box, count):
         code = zxingcpp.create_barcode(address, zxingcpp.BarcodeFormat.QRCode, ec_level="L")
         symbol = Image.fromarray(np.asarray(code.to_image(scale=8, add_quiet_zones=False)))
         picture.paste(symbol.resize((right - left, bottom - top), Image.BILINEAR), qr_box)
-        yield saved_again(picture, rng)
+        yield decoded(resized_jpeg(picture, rng))
 
 
 def demo_blank():
@@ -193,13 +203,14 @@ def print_recall(real, signatures):
     for change, (_, steps) in CHANGES.items():
         hits, quality = [], np.zeros(6)
         for licence, earlier in zip(real, signatures, strict=True):
-            pixels, edits = changed(licence, change)
+            data, edits = changed(licence, change)
+            pixels = decoded(data)
             hits.append(bool(match := found(signature_of(pixels), earlier)))
-            if match and not steps:
+            if match and edits and not steps:
                 quality += box_quality(match.boxes, edits, pixels.shape[1] / licence.picture.width)
         hits = np.array(hits)
         line = f"  {change:42}{hits.mean():7.1%}{hits[lit].mean():7.1%}{hits[~lit].mean():7.1%}"
-        if not steps:
+        if quality[1::2].all():
             touched, covered, right = quality[::2] / quality[1::2]
             line += (
                 f"   edits touched {touched:.0%}, covered {covered:.0%}; boxes on one {right:.0%}"
@@ -277,17 +288,62 @@ def print_costs(real, signatures):
     print(f"MessagePack bytes: median {np.median(sizes):.0f}, most {max(sizes)}")
 
 
+def reuse_findings(assessor, files):
+    """The high findings of reuse for each file, in a batch in which each has its own merchant."""
+    submissions = (
+        dataclasses.replace(Submission.of_files(file), id=name, merchant=name)
+        for name, file in files
+    )
+    return {
+        result.submission: [
+            each
+            for each in result.all_findings
+            if "reused" in each.code and each.severity == "high"
+        ]
+        for result in assessor.assess_all(submissions)
+    }
+
+
+def print_end_to_end(paths, to_edit):
+    """Each kind of copy has its own batch, so that a copy can match only an original."""
+    originals = {path: (f"{path.parent.name}/{path.name}", path) for path in paths}
+    with kanhe.Assessor() as assessor:
+        matched = [
+            (name, each.code, each.other_submission)
+            for name, findings in reuse_findings(assessor, originals.values()).items()
+            for each in findings
+        ]
+        print(f"High findings among {len(paths)} real licences: {len(matched)}", *matched)
+    real, earlier = [read_licence(path) for path in to_edit], [originals[e] for e in to_edit]
+    print(f"\nOf {len(real)} copies, those with photo_reused, and with any high finding of reuse")
+    # Without the cache, nothing of an edited page is written to disk.
+    with kanhe.Assessor(cache=False) as assessor:
+        for change in END_TO_END:
+            copies = ((str(n), changed(each, change)[0]) for n, each in enumerate(real))
+            results = reuse_findings(assessor, itertools.chain(earlier, copies))
+            codes = [
+                {each.code for each in results[str(n)] if each.other_submission == name}
+                for n, (name, _) in enumerate(earlier)
+            ]
+            photo, high = sum("photo_reused" in each for each in codes), sum(map(bool, codes))
+            print(f"  {change:24}{photo:4}{photo / len(real):7.1%}{high:6}{high / len(real):7.1%}")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--held-out", action="store_true")
-    held_out = parser.parse_args().held_out
+    parser.add_argument("--end-to-end", action="store_true")
+    parser.add_argument("--first", type=int, help="use only this many tuning files, for a trial")
+    options = parser.parse_args()
     cv2.setNumThreads(1)
-    uploads = sorted((DATA / "uploads").glob("*.jpg"))
-    paths = [row["path"] for row in licences()] + [e for i, e in enumerate(uploads) if i % 3 != 2]
-    tuning = len(paths)
-    real = [read_licence(path) for path in paths + uploads[2::3] * held_out]
+    tuning = [row["path"] for row in uploads(False) + licences()][: options.first]
+    held_out = [row["path"] for row in uploads(True)] if options.held_out else []
+    paths, edited = tuning + held_out, slice(len(tuning) if held_out else 0, None)
+    if options.end_to_end:
+        print_end_to_end(paths, paths[edited])
+        return
+    real = [read_licence(path) for path in paths]
     signatures = [signature_of(np.asarray(each.picture)) for each in real]
-    edited = slice(tuning if held_out else 0, None)
     print_recall(real[edited], signatures[edited])
     print_templates()
     print("\nFalse matches")
