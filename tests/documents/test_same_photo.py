@@ -4,7 +4,6 @@ import functools
 import io
 import itertools
 
-import cv2
 import msgspec
 import numpy as np
 import pytest
@@ -15,15 +14,7 @@ from kanhe.documents.geometry import enclosing
 from kanhe.documents.same_photo import Signature, compare, signature_of
 from kanhe.synth.drawing import RED_INK, seal
 from tests import forms
-
-OTHER_VALUES = {
-    "统一社会信用代码": forms.credit_code("91449999MA7B2C8D"),
-    "名称": "示例市远方建材经营部",
-    "住所": "示例市不存在大街208号",
-    "法定代表人": "欧阳春",
-    "成立日期": "2011年12月03日",
-    "经营范围": "建筑材料、五金工具批发",
-}
+from tests.photos import OTHER_VALUES, photographed
 
 
 def sheet(qr="1", seal_at=(700, 800), **values):
@@ -36,17 +27,6 @@ def sheet(qr="1", seal_at=(700, 800), **values):
 
 def scanned(picture, angle=0.5):
     return picture.rotate(angle, Image.BICUBIC, fillcolor=(240, 236, 224))
-
-
-def photographed(picture, seed=0, folds=None):
-    """Uneven light follows `seed`, and so does finer shading unless `folds` has its own seed."""
-
-    def field(seed, cells, low):
-        values = np.random.default_rng(seed).uniform(low, 1, (cells, cells)).astype(np.float32)
-        return cv2.resize(values, picture.size, interpolation=cv2.INTER_CUBIC)
-
-    light = 0.95 * field(seed, 3, 0.65) * field(seed if folds is None else folds, 14, 0.96)
-    return Image.fromarray((np.asarray(picture) * light[..., None]).astype(np.uint8))
 
 
 def uploaded(picture, scale=1.0, quality=85):
@@ -91,6 +71,12 @@ def test_the_boxes_cover_an_erased_name_in_the_new_pages_pixels():
     boxes = found(uploaded(ImageOps.expand(edited, 100, "white"), 0.5), original()).boxes
     covered = np.array(enclosing(boxes))
     assert covered == pytest.approx((np.array([left, top, right, bottom]) + 100) / 2, abs=20)
+
+
+def test_a_box_of_the_earlier_page_is_found_on_the_new_one():
+    copy = uploaded(ImageOps.expand(photographed(sheet()), 100, "white"), 0.5)
+    box = found(copy, original()).on_new_page((200, 300, 600, 400))
+    assert box == pytest.approx((150, 200, 350, 250), abs=3)
 
 
 def test_an_unedited_copy_has_no_boxes():
@@ -142,7 +128,8 @@ def test_a_page_of_any_shape_has_a_signature(shape):
         signature = signature_of(pixels)
         assert msgspec.json.decode(msgspec.json.encode(signature), type=Signature) == signature
         assert compare(signature, original()) is None
-        assert compare(signature, signature) in (None, ("light", ()))
+        match = compare(signature, signature)
+        assert match is None or (match.evidence, match.boxes) == ("light", ())
 
 
 @pytest.mark.parametrize("coding", [msgspec.json, msgspec.msgpack])

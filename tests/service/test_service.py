@@ -15,6 +15,7 @@ from alembic.migration import MigrationContext
 from PIL import Image
 
 import kanhe
+from kanhe.documents.geometry import overlap
 from kanhe.service.auth import accounts
 from kanhe.service.storage import erasure, rotation, schema
 from kanhe.service.storage.cases import StoredCase
@@ -290,6 +291,34 @@ def test_id_numbers_stay_hidden_until_revealed_and_that_is_recorded(server, file
         sql.select(schema.trail.c.action).where(schema.trail.c.actor == "curious")
     )
     assert {"saw", "revealed ID numbers"} <= {each.action for each in actions}
+
+
+@pytest.mark.parametrize("degrees", [90, 180])
+def test_each_view_of_a_page_hides_a_card_that_lies_another_way(server, degrees):
+    card, page = forms.card_front(), Image.new("RGB", (1100, 2200), "white")
+    left, top, right, bottom = card.parts["number"]
+    number, on_page = Image.new("L", card.image.size), Image.new("L", page.size)
+    number.paste(255, (left + 9, top + 14, right - 9, bottom - 14))
+    on_page.paste(number.rotate(degrees, expand=True), (150, 1370))
+    page.paste(card.image.rotate(degrees, expand=True), (150, 1370))
+    page.paste(forms.licence(统一社会信用代码=forms.CODE[:-2] + "33").image, (50, 30))
+    answer = server.submit(("both.png", forms.as_bytes(page))).json()
+    assert len({each["turns"] for each in answer["documents"]}) == 2
+
+    console, path = server.console(f"turner{degrees}"), f"/console/cases/{answer['id']}"
+    shown = console.get(path).text
+    assert forms.ID_NUMBER not in shown
+    for place, document in enumerate(answer["documents"]):
+        view = Image.open(io.BytesIO(console.get(f"{path}/pictures/{place}").content)).convert("L")
+        secret = on_page.rotate(90 * document["turns"], expand=True)
+        assert view.size == secret.size and f'viewBox="0 0 {view.width} {view.height}"' in shown
+        assert np.std(view.crop(secret.getbbox())) < 5
+        details = document["field_details"]
+        if document["kind"] == "id_card_front":
+            assert overlap(secret.getbbox(), details["id_number"]["box"]) > 0.9
+        else:
+            assert np.std(view.crop(details["credit_code"]["box"])) > 20
+            assert 'data-code="credit_code_invalid"' in shown
 
 
 def test_a_formula_stays_text_in_the_export(server, files):
