@@ -8,6 +8,7 @@ import kanhe
 from kanhe.documents.loading import load_pages
 from kanhe.documents.ocr.detection import detect
 from kanhe.documents.reading.page_text import PageText
+from kanhe.synth.policy import write_policy
 from kanhe.synth.submissions import FORGERIES, SubmissionSpec, draw
 
 
@@ -26,6 +27,22 @@ def test_it_does_not_replace_a_folder_that_it_did_not_make(tmp_path):
     (tmp_path / "test").mkdir()
     with pytest.raises(kanhe.KanheError, match="is not kanhe's synthetic data"):
         kanhe.synthesise(tmp_path, submissions=2)
+
+
+def test_it_keeps_a_policy_that_is_there(tmp_path, caplog):
+    (tmp_path / "policy.toml").write_text("review_threshold = 0.3")
+    assert kanhe.Policy.load(write_policy(tmp_path)) == kanhe.Policy(review_threshold=0.3)
+    assert "allow_specimens = true" in caplog.text
+
+
+def test_genuine_specimens_are_accepted_only_under_the_demo_s_policy(small_demo):
+    listed = kanhe.read_manifest(small_demo / "data/test/manifest.csv")
+    genuine = [each for each in listed if not each.label]
+    with kanhe.Assessor(policy=small_demo / "policy.toml") as assessor:
+        results = list(assessor.assess_all(genuine))
+    assert [(each.decision, each.all_findings) for each in results] == [("accept", [])] * 10
+    with kanhe.Assessor() as assessor:
+        assert {each.decision for each in assessor.assess_all(genuine)} == {"review"}
 
 
 @pytest.mark.parametrize("forgery", FORGERIES)

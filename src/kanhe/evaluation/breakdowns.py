@@ -89,7 +89,7 @@ def by_kind(scored: Scored, rows: Sequence[ScoredRow]) -> dict[str, Group]:
             for each in result.documents:
                 label = submission.label if alone or not submission.label else labels.get(each.file)
                 if label is not None:
-                    checks = check_score([*each.findings, *result.findings])
+                    checks = check_score([*each.findings, *result.findings], submission.synthetic)
                     yield each.kind, row._replace(forged=label, risk=each.risk or 0, checks=checks)
 
     return _groups(list(documents()))

@@ -37,20 +37,17 @@ class Scored:
     def check_scores(self) -> np.ndarray:
         pairs = zip(self.submissions, self.assessments, strict=True)
         return np.array(
-            [
-                check_score(
-                    f
-                    for f in result.all_findings
-                    if not (each.synthetic and f.code in SPECIMEN_CODES)
-                )
-                for each, result in pairs
-            ]
+            [check_score(result.all_findings, each.synthetic) for each, result in pairs]
         )
 
 
-def check_score(findings: Iterable[Finding]) -> float:
-    """A score from the checks alone, as a baseline. The edit detector's findings do not count."""
-    return sum(_SEVERITY_POINTS[each.severity] for each in findings if each.code not in EDIT_CODES)
+def check_score(findings: Iterable[Finding], synthetic: bool = False) -> float:
+    """A score from the checks alone, as a baseline.
+
+    The edit detector's findings do not count, nor does what marks synthetic data as a specimen.
+    """
+    ignored = EDIT_CODES | SPECIMEN_CODES if synthetic else EDIT_CODES
+    return sum(_SEVERITY_POINTS[each.severity] for each in findings if each.code not in ignored)
 
 
 def score(

@@ -23,6 +23,7 @@ from kanhe.federation.simulation import COORDINATOR, MODEL_NAME
 from kanhe.model.pretrained import NO_BACKBONE
 from kanhe.reports.demo_report import ComparedModel, CoordinatorView, render
 from kanhe.synth.dataset import DEFAULT_SUBMISSIONS, synthesise
+from kanhe.synth.policy import write_policy
 from kanhe.training.simulate import job_path, simulate
 from kanhe.training.train import train
 
@@ -33,6 +34,9 @@ class Demo:
     report: Path
     federated: Evaluation
     alone: dict[str, Evaluation]
+    policy: Path
+    test: Path
+    """The manifest of the test merchants."""
 
 
 def demo(
@@ -46,14 +50,15 @@ def demo(
     """Train synthetic platforms together and alone, and write an HTML report that compares them.
 
     Args:
-        out: The folder for the data, the models and `report.html`.
+        out: The folder for the data, the models, `policy.toml` and `report.html`.
         submissions: The number of test submissions. Each party has 0.7 to 1.3 times as many.
         rounds: The total number of training rounds. None takes the default of `make_plan`.
         seed: The seed of the synthetic data.
         progress: Called as `progress(stage, done, total)`.
 
     Returns:
-        The paths of the federated model and the report, and each model's evaluation.
+        The paths of the federated model, the report, the test manifest and a policy that allows
+        specimens, and each model's evaluation.
 
     Example:
         result = kanhe.demo("kanhe-demo")
@@ -62,6 +67,7 @@ def demo(
     model, report = Path(out, "model.kanhe"), Path(out, "report.html")
     prepare_output(report)
     data = synthesise(Path(out, "data"), submissions=submissions, seed=seed, progress=progress)
+    policy = write_policy(Path(out))
     with tempfile.TemporaryDirectory() as scratch:
         ciphertext = b""
 
@@ -96,8 +102,9 @@ def demo(
         progress("Training each party alone", len(futures), len(futures))
 
     models_compared: list[ComparedModel] = []
+    trusting = Policy(trust_synthetic_model=True, allow_specimens=True)
     for name, path in models.items():
-        with Assessor(path, policy=Policy(trust_synthetic_model=True)) as assessor:
+        with Assessor(path, policy=trusting) as assessor:
             scored = score(
                 str(data.test),
                 read_manifest(data.test),
@@ -107,7 +114,7 @@ def demo(
         models_compared.append(ComparedModel(name, scored, summarise(scored)))
     write_file(report, render(models_compared, card, view, data.parties), private=False)
     alone = {each.name: each.evaluation for each in models_compared[1:]}
-    return Demo(model, report, models_compared[0].evaluation, alone)
+    return Demo(model, report, models_compared[0].evaluation, alone, policy, data.test)
 
 
 def _train_alone(task: bytes) -> bytes:

@@ -15,6 +15,7 @@ from kanhe._base.outputs import prepare_output
 from kanhe._base.processes.workers import Workers, run_ahead
 from kanhe._base.progress import Progress, silent
 from kanhe.synth.capture import STYLES
+from kanhe.synth.policy import POLICY_NAME, write_policy
 from kanhe.synth.submissions import FORGERIES, Drawn, Forgery, SubmissionSpec
 
 DEFAULT_SUBMISSIONS = 120
@@ -44,6 +45,11 @@ class SyntheticData(NamedTuple):
     parties: list[Path]
     test: Path
 
+    @property
+    def policy(self) -> Path:
+        """A policy under which these documents are not reported for being specimens."""
+        return self.test.parents[1] / POLICY_NAME
+
 
 def synthesise(
     directory: Path | str,
@@ -56,14 +62,15 @@ def synthesise(
     """Write fictional documents and a manifest for each party, and for a test set.
 
     Args:
-        directory: Where to write the folders `party-1`, `party-2` and so on, and `test`.
+        directory: Where to write the folders `party-1`, `party-2` and so on, `test`, and
+            `policy.toml`.
         parties: The number of parties.
         submissions: The number of test submissions. Each party has 0.7 to 1.3 times as many.
         seed: The random seed. The same seed gives the same data.
         progress: Called as `progress(stage, done, total)`.
 
     Returns:
-        The paths of the manifests: `parties` and `test`.
+        The paths of the manifests, `parties` and `test`, and of a `policy` that allows specimens.
 
     Example:
         data = kanhe.synthesise("data", parties=2, submissions=40)
@@ -86,6 +93,7 @@ def synthesise(
         for name, listed in specs.items():
             for _ in _write_folder(directory / name, listed, workers):
                 progress("Drawing documents", done := done + 1, total)
+    write_policy(directory)
     *manifests, test = (directory / name / "manifest.csv" for name in platforms)
     return SyntheticData(manifests, test)
 

@@ -1,3 +1,4 @@
+import shlex
 from pathlib import Path
 from typing import Annotated
 
@@ -30,4 +31,8 @@ def command(
     print_rankings(
         {"Federation": federated, **result.alone, "Checks alone": federated.checks_alone}
     )
-    print(f"Model:  {result.model}\nReport: {result.report}")
+    print(f"Model:  {result.model}\nReport: {result.report}\nPolicy: {result.policy}")
+    test, model, policy = (shlex.quote(str(p)) for p in (result.test, result.model, result.policy))
+    print("\nThe demo's documents are specimens, which only that policy allows. Try:\n")
+    print(f"kanhe assess --manifest {test} --model {model} --policy {policy}")
+    print(f"kanhe serve --model {model} --policy {policy}")

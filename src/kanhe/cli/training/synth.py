@@ -1,3 +1,4 @@
+import shlex
 from pathlib import Path
 from typing import Annotated
 
@@ -5,7 +6,7 @@ import typer
 
 from kanhe._base.extras import require
 from kanhe.cli import _options as options
-from kanhe.cli._output import showing_progress
+from kanhe.cli._output import say, showing_progress
 
 
 def command(
@@ -26,3 +27,4 @@ def command(
             directory, parties=parties, submissions=count, seed=seed, progress=progress
         )
     print(*data.parties, data.test, sep="\n")
+    say(f"These are specimens. To assess them, add --policy {shlex.quote(str(data.policy))}")
