@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from kanhe._base.exports import lazy
 
 if TYPE_CHECKING:
+    from kanhe import plugins as plugins
     from kanhe._base.errors import KanheError as KanheError
     from kanhe.assessment.assessor import Assessor as Assessor
     from kanhe.assessment.assessor import assess as assess
@@ -47,4 +48,4 @@ _MODULES = {
     **dict.fromkeys(("TorchLearner", "initialise"), ".training.learners.torch_learner"),
 }
 __all__ = sorted(_MODULES)
-__getattr__, __dir__ = lazy(__name__, _MODULES)
+__getattr__, __dir__ = lazy(__name__, _MODULES, ["plugins"])

@@ -2,7 +2,7 @@
 
 from kanhe.documents.document import Document, Field, Fields
 from kanhe.documents.findings import RawFinding, Rule
-from kanhe.documents.kind import Kind
+from kanhe.documents.kind import Kind, check_term
 from kanhe.documents.plugin import Context, Plugin, register
 from kanhe.documents.reading.labelled import labelled_form
 from kanhe.documents.reading.page_text import PageText
@@ -17,6 +17,7 @@ __all__ = [
     "Plugin",
     "RawFinding",
     "Rule",
+    "check_term",
     "labelled_form",
     "register",
 ]

@@ -170,7 +170,7 @@ def test_help_and_the_federation_import_nothing_heavy():
 def test_a_policy_loads_without_the_reader_and_dir_lists_the_interface():
     script = (
         "import sys, kanhe, kanhe.federation\n"
-        "assert {'assess', 'train', 'Policy'} <= set(dir(kanhe))\n"
+        "assert {'assess', 'train', 'Policy', 'plugins'} <= set(dir(kanhe))\n"
         "assert set(kanhe.federation.__all__) <= set(dir(kanhe.federation))\n"
         "kanhe.Policy(effects={'blurred': 'review'})\n"
         "assert not {'torch', 'openvino'} & sys.modules.keys()\n"

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from kanhe._base.errors import UsageError
 from kanhe._base.languages import in_language
 from kanhe.assessment import reasons, rules
 from kanhe.assessment.pipeline import Scores
@@ -159,10 +158,7 @@ class AssessmentBuilder:
                     yield (rules.PICTURE_EDITED if picture else rules.TEXT_EDITED)(box)
 
     def _with_message(self, finding: RawFinding, box: Box | None = None) -> Finding:
-        if not (rule := RULES.get(finding.code)):
-            raise UsageError(
-                f"a plug-in gave the finding {finding.code!r}, which is not in its rules"
-            )
+        rule = RULES[finding.code]
         severity = "info" if self._is_advice(finding.code) else rule.severity
         message = rule.message(finding, self.language)
         return Finding(rule.code, severity, message, box, finding.other_submission)

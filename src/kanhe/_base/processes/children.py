@@ -1,6 +1,7 @@
 """Child processes that never outlive their parent."""
 
 import importlib
+import json
 import logging
 import os
 import runpy
@@ -9,7 +10,7 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +22,7 @@ from kanhe._base.processes.memory import keep_freed_memory
 _ONE_THREAD = dict.fromkeys(
     ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"), "1"
 )
+_PATHS = "KANHE_CHILD_PATHS"
 
 
 def start_child(
@@ -28,19 +30,18 @@ def start_child(
     *arguments: str,
     pass_fds: Sequence[int] = (),
     confined: bool = False,
-    paths: Sequence[Path] = (),
+    paths: Mapping[Path, Path] | None = None,
 ) -> subprocess.Popen[bytes]:
     """Run the function `entry` ("module:name") in a new interpreter, with piped standard output.
 
     The child has its own session, so Ctrl-C reaches only the parent, which then ends it.
     If it is `confined`, `entry` also gets, as further arguments, what the system could not confine.
-    It can import from the further `paths` too.
+    It can also import each module or package in `paths`, from the folder that it maps to.
     """
     mode = "confined" if confined else "free"
     environment = (without_secrets(os.environ) if confined else dict(os.environ)) | _ONE_THREAD
-    if paths:
-        folders = filter(None, (environment.get("PYTHONPATH"), *map(str, paths)))
-        environment["PYTHONPATH"] = os.pathsep.join(folders)
+    if paths:  # Not on PYTHONPATH, which would let it read all the other code in those folders.
+        environment[_PATHS] = json.dumps([list(map(str, each)) for each in paths.items()])
     return subprocess.Popen(
         [sys.executable, "-P", "-m", __name__, str(os.getpid()), mode, entry, *arguments],
         stdin=subprocess.DEVNULL,
@@ -88,8 +89,10 @@ def _follow_parent(parent: int) -> None:
 
 
 def _main(parent: str, mode: str, entry: str, *arguments: str) -> None:
+    paths = {Path(code): Path(folder) for code, folder in json.loads(os.environ.pop(_PATHS, "[]"))}
     if mode == "confined":
-        arguments += tuple(confine())
+        arguments += tuple(confine(paths))
+    sys.path.extend(map(str, paths.values()))
     threading.Thread(target=_follow_parent, args=(int(parent),), daemon=True).start()
     logging.getLogger("kanhe").addHandler(logging.NullHandler())  # The parent does the talking.
     keep_freed_memory()

@@ -38,13 +38,16 @@ def without_secrets(environment: Mapping[str, str]) -> dict[str, str]:
     return {name: value for name, value in environment.items() if name.startswith(_VARIABLES)}
 
 
-def confine() -> list[str]:
-    """Confine this process for good. Gives what this system could not confine."""
+def confine(paths: Mapping[Path, Path]) -> list[str]:
+    """Confine this process for good. Gives what this system could not confine.
+
+    It may also read each module or package in `paths`, and list the folder that it maps to.
+    """
     gaps = []
     with contextlib.suppress(ImportError, RuntimeError, OSError):
         import pyseccomp  # noqa: F401 (it runs a program to find libseccomp, which Landlock would stop)
     try:
-        _limit_files()
+        _limit_files(paths)
     except (ImportError, OSError, ValueError):
         gaps.append("files (this needs Linux 5.13 or later, with Landlock on)")
     try:
@@ -54,15 +57,17 @@ def confine() -> list[str]:
     return gaps
 
 
-def _limit_files() -> None:
+def _limit_files(paths: Mapping[Path, Path]) -> None:
     from landlock import FSAccess, Ruleset
 
     ctypes.set_errno(0)  # The library takes any earlier error for its own.
     rules = Ruleset()
-    for path in filter(os.path.exists, _readable()):
+    for path in filter(os.path.exists, (*_readable(), *paths)):
         listing = FSAccess.READ_DIR if path.is_dir() else 0
         rules.allow(path, rules=FSAccess.READ_FILE | listing)
-    rules.allow(*filter(os.path.isdir, sys.path), rules=FSAccess.READ_DIR)
+    rules.allow(
+        *filter(os.path.isdir, (*sys.path, *map(str, paths.values()))), rules=FSAccess.READ_DIR
+    )
     rules.apply()
 
 

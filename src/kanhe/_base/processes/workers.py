@@ -6,7 +6,7 @@ import signal
 import socket
 import threading
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import Self, TypeVar
@@ -47,7 +47,7 @@ class Workers:
         count: int | None = None,
         seconds: float,
         confined: bool = True,
-        paths: Sequence[Path] = (),
+        paths: Mapping[Path, Path] | None = None,
     ) -> None:
         self.count = count or usable_cores()
         self._task, self._seconds, self._confined, self._paths = task, seconds, confined, paths
@@ -137,7 +137,7 @@ def run_ahead(started: Iterable[T], distance: int) -> Iterator[T]:
 
 
 class _Worker:
-    def __init__(self, task: str, confined: bool, paths: Sequence[Path]) -> None:
+    def __init__(self, task: str, confined: bool, paths: Mapping[Path, Path] | None) -> None:
         self.socket, theirs = socket.socketpair()
         with theirs:
             descriptor = theirs.fileno()

@@ -14,8 +14,7 @@ from kanhe._base.cipher import Cipher
 from kanhe._base.errors import KanheError
 from kanhe._base.files import write_file
 from kanhe._base.paths import home, private_directory
-from kanhe.documents import READING_VERSION
-from kanhe.documents.plugin import sources_digest
+from kanhe.documents import READING_VERSION, plugin
 from kanhe.features import FEATURE_VERSION
 
 _log = logging.getLogger(__name__)
@@ -59,17 +58,21 @@ class Cache:
 
 def reading_cache() -> Cache:
     """The cache of transcripts. It survives a new feature version, as OCR is most of the work."""
-    return Cache(f"readings-{READING_VERSION}{sources_digest()}")
+    return Cache(f"readings-{_reading_version()}")
 
 
 def feature_cache(name: str) -> Cache:
-    return Cache(f"features-{FEATURE_VERSION}.{READING_VERSION}{sources_digest()}/{name}")
+    return Cache(f"features-{FEATURE_VERSION}.{_reading_version()}/{name}")
 
 
 def forget(key: str) -> None:
     """Remove a file's entries from every cache, of any version."""
     for path in list(_entries(key)):
         path.unlink(missing_ok=True)
+
+
+def _reading_version() -> str:
+    return f"{READING_VERSION}{plugin.digest(plugin.sources())}"
 
 
 def _entries(key: str) -> Iterator[Path]:

@@ -65,7 +65,9 @@ class FeatureExtractor:
         self._workers = (
             ClusterWorkers(scheduler, task, seconds=MAX_SECONDS)
             if scheduler
-            else Workers(task, count=workers, seconds=MAX_SECONDS, paths=plugin.import_folders())
+            else Workers(
+                task, count=workers, seconds=MAX_SECONDS, paths=plugin.import_paths(self._plugins)
+            )
         )
         self.count = self._workers.count
         # More threads than workers, so that workers stay busy while a thread does other work.
@@ -149,7 +151,12 @@ class FeatureExtractor:
 
     def _ask_a_worker(self, upload: Upload, request: ExtractionRequest) -> ExtractionReply:
         try:
-            return unpack(self._workers.submit(pack(request)).result(), ExtractionReply)
+            reply = unpack(self._workers.submit(pack(request)).result(), ExtractionReply)
+            if reply.plugin_not_imported:
+                raise WorkersUnavailable(reply.plugin_not_imported)
+            if reply.plugin_failed:
+                raise WorkerLost(Bilingual(*reply.plugin_failed))
+            return reply
         except WorkersUnavailable:
             raise
         except WorkerLost as error:

@@ -7,6 +7,7 @@ import msgspec
 from msgspec.structs import replace
 
 from kanhe._base.errors import InputError
+from kanhe._base.languages import in_language
 from kanhe.documents import plugin
 from kanhe.documents.checks.near_misses import NearMiss
 from kanhe.documents.geometry import Pixels
@@ -41,11 +42,24 @@ class ExtractionReply(msgspec.Struct, frozen=True):
     reading: list[Transcript]
     products: list[bytes]
     """One for each document."""
+    plugin_failed: tuple[str, str] | None = None
+    """In English and Chinese. It is not raised, as that would blame the file."""
+    plugin_not_imported: str | None = None
 
 
 def extract_file(packed: bytes) -> bytes:
-    request, reply = unpack(packed, ExtractionRequest), ExtractionReply([], [])
-    plugin.use(request.plugins)
+    request = unpack(packed, ExtractionRequest)
+    try:
+        plugin.use(request.plugins)
+        return pack(_extract(request))
+    except plugin.PluginNotImported as error:
+        return pack(ExtractionReply([], [], plugin_not_imported=str(error)))
+    except plugin.PluginFailed as error:
+        return pack(ExtractionReply([], [], (str(error), in_language(error, "zh"))))
+
+
+def _extract(request: ExtractionRequest) -> ExtractionReply:
+    reply = ExtractionReply([], [])
     for page in load_pages(request.data):
         if request.reading is None:
             found = [
@@ -65,7 +79,7 @@ def extract_file(packed: bytes) -> bytes:
             reply.products.extend(pack(make(_upright(page, each), each)) for each in found)
     if not reply.reading:
         raise InputError(refusals.NO_PAGES)
-    return pack(reply)
+    return reply
 
 
 def _read_again(page: Page, transcript: Transcript, misses: list[NearMiss]) -> Transcript:
