@@ -5,6 +5,7 @@ import re
 
 import kanhe
 from kanhe.assessment.rules import RULES
+from kanhe.documents.kinds import kind_names
 from tests.conftest import ROOT
 
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
@@ -27,6 +28,26 @@ def test_the_example_policy_loads(tmp_path):
     (example,) = re.findall(r"```toml\n(.*?)```", (ROOT / "docs/assessing.md").read_text(), re.S)
     (tmp_path / "policy.toml").write_text(example)
     assert kanhe.Policy.load(tmp_path / "policy.toml").effects["credit_code_invalid"] == "reject"
+
+
+def test_the_policy_for_watermarks_loads(tmp_path):
+    (example,) = re.findall(r"```toml\n(.*?)```", (ROOT / "docs/checks.md").read_text(), re.S)
+    (tmp_path / "policy.toml").write_text(example)
+    assert kanhe.Policy.load(tmp_path / "policy.toml").effects["site_watermark"] == "review"
+
+
+def test_every_kind_and_every_setting_of_a_policy_is_described():
+    for page, names in (("kinds", kind_names()), ("assessing", kanhe.Policy.__struct_fields__[1:])):
+        text = (ROOT / f"docs/{page}.md").read_text()
+        assert [name for name in names if f"\n| `{name}`" not in text] == []
+
+
+def test_links_to_headings_lead_somewhere():
+    for page in PAGES:
+        for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#([^)]+)\)", page.read_text()):
+            headings = re.findall(r"^#+ (.*)", (page.parent / (file or page)).read_text(), re.M)
+            anchors = [re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings]
+            assert anchor in anchors, page
 
 
 def test_links_lead_somewhere_and_named_tests_exist():
