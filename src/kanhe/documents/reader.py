@@ -25,9 +25,10 @@ from kanhe.documents.ocr.views import colourless
 from kanhe.documents.options import ReadingOptions
 from kanhe.documents.reading.framing import find_text, region_to_enlarge
 from kanhe.documents.reading.page_text import PageText
-from kanhe.documents.reading.splitting import document_regions
+from kanhe.documents.reading.splitting import divide
 from kanhe.documents.reading.text_reading import read_line
 
+_MOST_DIVISIONS = 2
 _MOST_LINES = 70  # Every known kind has all its fields within this many lines.
 _NO_ORIGINAL = {rules.TYPED_PAGE.code, rules.REGISTRY_PAGE.code}  # So they are no photocopies.
 _SHORT = 9  # In line heights. Labels that stand alone are shorter.
@@ -45,14 +46,26 @@ class PageReading(NamedTuple):
 def read_page(page: Page, options: ReadingOptions | None = None) -> list[PageReading]:
     """A reading for each document, or one for the whole page if its documents cannot be parted."""
     options, whole = options or ReadingOptions(), _skimmed_upright(page)
+    return _known(page, whole, options, _MOST_DIVISIONS) or [_read(whole, options)]
+
+
+def _known(page: Page, area: PageReading, options: ReadingOptions, depth: int) -> list[PageReading]:
+    """The known documents in the parts of `area`. Empty if it has no parts that show any."""
     headings = {name: kind.headings for name, kind in all_kinds().items()}
-    if len(regions := document_regions(whole.page_text, headings)) > 1:
-        upright, turns = whole.page.pixels, whole.page.turns
-        parts = (_skimmed_upright(page, turned_box(each, upright, -turns)) for each in regions)
-        readings = [_read(each, options) for each in parts]
-        if known := [each for each in readings if each.documents[0].kind != OTHER]:
-            return known
-    return [_read(whole, options)]
+
+    def read(region: Box) -> list[PageReading]:
+        part = _skimmed_upright(page, turned_box(region, area.page.pixels, -area.page.turns))
+        # A closer look at a part may show that it has several documents too.
+        readings = (depth and _known(page, part, options, depth - 1)) or [_read(part, options)]
+        return [each for each in readings if each.documents[0].kind != OTHER]
+
+    division = divide(area.page_text, area.region, headings)
+    if len(division.regions) > 1:
+        return [each for region in division.regions for each in read(region)]
+    for rest, unread in division.guesses:
+        if found := read(unread):
+            return [*read(rest), *found]
+    return []
 
 
 def _skimmed_upright(page: Page, region: Box | None = None) -> PageReading:

@@ -6,13 +6,13 @@ from kanhe.documents.geometry import Box, Pixels, Strip, clipped, enclosing, is_
 from kanhe.documents.ocr.detection import detect
 from kanhe.documents.reading.page_text import PageText
 
-_SMALL_SHARE, _LONG, _MOST_SECTIONS = 0.4, 2.4, 24
+_SMALL_SHARE, _LONG, _MOST_SECTIONS = 0.4, 2.0, 24
 
 
 def find_text(pixels: Pixels, region: Box | None = None) -> list[Strip]:
     """Detect text, and zoom in if the document is only a small part of the picture."""
     height, width = pixels.shape[:2]
-    if region is None and max(height, width) > _LONG * min(height, width) > 1000:
+    if region is None and max(height, width) > _LONG * min(height, width) > 1400:
         return _in_sections(pixels)
     seen = region or (0, 0, width, height)
     strips = detect(pixels, seen)

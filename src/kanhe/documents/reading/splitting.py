@@ -12,7 +12,7 @@ from kanhe.documents.reading.page_text import PageText
 Headings = Mapping[str, Sequence[re.Pattern[str]]]
 """By kind of document, the labels that each one prints once."""
 
-_LEAST_HEADINGS, _MOST_TURNED = 2, 16
+_LEAST_HEADINGS, _LEAST_UNREAD, _MOST_TURNED = 2, 3, 16
 
 
 class _Heading(NamedTuple):
@@ -32,15 +32,52 @@ class _Cut(NamedTuple):
     after: list[_Heading]
 
 
-def document_regions(page_text: PageText, headings: Headings) -> list[Box]:
-    """A region for each document that the page seems to show. Neighbours may overlap."""
+class Division(NamedTuple):
+    regions: list[Box]
+    """One for each document whose headings were read. Neighbours may overlap."""
+    guesses: list[tuple[Box, Box]]
+    """The rest of the area, and a side of it whose text is too small or too turned to be read."""
+
+
+def divide(page_text: PageText, area: Box, headings: Headings) -> Division:
     found = [
         each for line in page_text.skimmed for each in _matches(line.strip, line.text, 0, headings)
     ]
-    found += _turned_headings(page_text, found, headings)
-    height, width = page_text.pixels.shape[:2]
+    unread = _unread_strips(page_text, found)
+    found += _turned_headings(page_text, unread, headings)
     boxes = [line.strip.box for line in page_text.lines]
-    return list(_divided((0, 0, width, height), found, boxes))
+    return Division(list(_divided(area, found, boxes)), list(_guesses(area, found, unread)))
+
+
+def _guesses(
+    area: Box, headings: Sequence[_Heading], unread: Sequence[Strip]
+) -> Iterator[tuple[Box, Box]]:
+    upright = [each for each in headings if not each.kind[1]]
+    if _explained(upright) < _LEAST_HEADINGS:
+        return
+    known = enclosing(each.box for each in upright)
+    long = [each.box for each in unread if _is_long(each)]
+    for edge in range(4):  # Left, top, right, bottom.
+        sign, facing = (-1 if edge < 2 else 1), (edge + 2) % 4
+        beyond = [each for each in long if sign * each[facing] > sign * known[edge]]
+        if len(beyond) < _LEAST_UNREAD:
+            continue
+        text = enclosing(beyond)
+        depth, gap = abs(text[edge] - text[facing]), abs(text[facing] - known[edge])
+        if depth > 0.12 * abs(known[edge] - known[facing]):  # A footer is thinner.
+            yield (
+                _moved(area, edge, text[facing]),
+                _moved(area, facing, text[facing] - sign * gap // 2),
+            )
+
+
+def _moved(box: Box, edge: int, place: float) -> Box:
+    left, top, right, bottom = (round(place) if n == edge else each for n, each in enumerate(box))
+    return left, top, right, bottom
+
+
+def _is_long(strip: Strip) -> bool:
+    return max(strip.width, strip.height) > 3 * min(strip.width, strip.height)
 
 
 def _matches(strip: Strip, text: str, turns: int, headings: Headings) -> Iterator[_Heading]:
@@ -50,28 +87,30 @@ def _matches(strip: Strip, text: str, turns: int, headings: Headings) -> Iterato
                 yield _Heading(strip.box, strip.height, (kind, turns), number)
 
 
-def _turned_headings(
-    page_text: PageText, upright: Sequence[_Heading], headings: Headings
-) -> Iterator[_Heading]:
-    """Read in the other directions what is illegible, and clear of the upright documents."""
+def _unread_strips(page_text: PageText, upright: Sequence[_Heading]) -> list[Strip]:
+    """The text that is sideways or illegible, and clear of the upright documents."""
     left, top, right, bottom = enclosing(each.box for each in upright) if upright else (0, 0, 0, 0)
     margin = round(0.1 * max(right - left, bottom - top))
     known = (left - margin, top - margin, right + margin, bottom + margin)
-    tall = [each for each in page_text.strips if each.height > 1.5 * each.width]
-    wide = [
-        line.strip
-        for line in page_text.skimmed
-        if line.strip.width > 1.5 * line.height
-        and sum(each.confidence > 0.9 and not each.character.isascii() for each in line.glyphs)
-        < 0.7 * len(line.glyphs)
-    ]
-    for strips, directions in ((wide, (2,)), (tall, (1, 3))):
-        apart = [each for each in strips if not overlap(each.box, known)]
-        if sum(max(each[2:4]) > 3 * min(each[2:4]) for each in apart) < 2:
+    strips = [each for each in page_text.strips if each.height > 1.5 * each.width]
+    for line in page_text.skimmed:
+        chinese = sum(
+            each.confidence > 0.9 and not each.character.isascii() for each in line.glyphs
+        )
+        if line.strip.width > 1.5 * line.height and chinese < 0.7 * len(line.glyphs):
+            strips.append(line.strip)
+    return [each for each in strips if not overlap(each.box, known)]
+
+
+def _turned_headings(
+    page_text: PageText, unread: Sequence[Strip], headings: Headings
+) -> Iterator[_Heading]:
+    for sideways, directions in ((False, (2,)), (True, (1, 3))):
+        strips = [each for each in unread if (each.height > each.width) == sideways]
+        if sum(map(_is_long, strips)) < 2:
             continue
-        for strip, turns in itertools.product(
-            sorted(apart, key=lambda each: -min(each[2:4]))[:_MOST_TURNED], directions
-        ):
+        largest = sorted(strips, key=lambda each: -min(each.width, each.height))[:_MOST_TURNED]
+        for strip, turns in itertools.product(largest, directions):
             turned = strip.turned(turns)
             yield from _matches(turned, page_text.line_at(turned).text, turns, headings)
 
@@ -93,11 +132,8 @@ def _divided(region: Box, headings: Sequence[_Heading], boxes: Sequence[Box]) ->
         min(end - start, max((end - start) / 2, 4 * max(each.height for each in side)))
         for side in (before, after)
     ]
-    for side, edge, place in ((before, start + reach[0], axis + 2), (after, end - reach[1], axis)):
-        left, top, right, bottom = (
-            round(edge) if n == place else each for n, each in enumerate(region)
-        )
-        yield from _divided((left, top, right, bottom), side, boxes)
+    yield from _divided(_moved(region, axis + 2, start + reach[0]), before, boxes)
+    yield from _divided(_moved(region, axis, end - reach[1]), after, boxes)
 
 
 def _cuts(headings: Sequence[_Heading]) -> Iterator[_Cut]:
