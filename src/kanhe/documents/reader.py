@@ -17,11 +17,12 @@ from kanhe.documents.checks.recapture import recapture_findings
 from kanhe.documents.document import Document, Fields
 from kanhe.documents.findings import RawFinding
 from kanhe.documents.geometry import Box, enclosing, turned_box
+from kanhe.documents.kind import Kind
 from kanhe.documents.kinds import OTHER, all_kinds
 from kanhe.documents.loading import Page
 from kanhe.documents.ocr.detection import detect_within
 from kanhe.documents.ocr.orientation import quarter_turns
-from kanhe.documents.ocr.views import colourless
+from kanhe.documents.ocr.views import colourless, dark_print
 from kanhe.documents.options import ReadingOptions
 from kanhe.documents.reading.framing import find_text, region_to_enlarge
 from kanhe.documents.reading.page_text import PageText
@@ -31,6 +32,8 @@ from kanhe.documents.reading.text_reading import read_line
 _MOST_DIVISIONS = 2
 _MOST_LINES = 70  # Every known kind has all its fields within this many lines.
 _NO_ORIGINAL = {rules.TYPED_PAGE.code, rules.REGISTRY_PAGE.code}  # So they are no photocopies.
+# A poor picture may only fail to show these parts, and another is asked for anyway.
+_NOT_SEEN = {rules.TYPED_PAGE.code, rules.EMBLEM_MISSING.code, rules.SEAL_MISSING.code}
 _SHORT = 9  # In line heights. Labels that stand alone are shorter.
 
 
@@ -111,18 +114,20 @@ def _skimmed(page_text: PageText) -> PageText:
 def _read(skimmed: PageReading, options: ReadingOptions) -> PageReading:
     page, page_text = skimmed.page, skimmed.page_text
     found, first = _fields(page_text), page_text
-    # What is missing may be merged with its neighbours, or lie under a coloured mark.
-    for plain in (False, True):
-        if _complete(found) or (plain and not found):
+    # What is missing may be merged with its neighbours, or lie under a coloured or a pale mark.
+    for view in (np.asarray, colourless, dark_print)[: 3 if first.slanted else 2]:
+        if _complete(found):
             break
         if region := region_to_enlarge(first, recognised=bool(found)):
-            pixels = colourless(page.pixels) if plain else page.pixels
+            pixels = view(page.pixels)
             closer = _skimmed(PageText(pixels, detect_within(pixels, region)))
             more = _fields(closer)
             page_text = closer if more and not found else page_text
             found = {
                 kind: _merged(found.get(kind, {}), more.get(kind, {})) for kind in found or more
             }
+        if not found:
+            break
     documents = [
         _document(page, page_text, kind, fields, options) for kind, fields in found.items()
     ]
@@ -148,12 +153,11 @@ def _merged(first: Fields, second: Fields) -> Fields:
 
 
 def _complete(found: dict[str, Fields]) -> bool:
-    return bool(found) and not any(
-        kind.missing(fields)
-        or not all(name in fields and fields[name].legible for name in kind.wants)
-        for name, fields in found.items()
-        for kind in [all_kinds()[name]]
-    )
+    def lacks(kind: Kind, fields: Fields) -> bool:
+        wanted = map(Document(kind.name, fields).legible, kind.wants)
+        return bool(kind.missing(fields)) or not all(wanted)
+
+    return bool(found) and not any(lacks(all_kinds()[name], each) for name, each in found.items())
 
 
 def _document(
@@ -164,13 +168,15 @@ def _document(
     whole = {name: field for name, field in fields.items() if name not in covered}
     document = kind.finish(page_text, Document(name, whole), options)
     codes = {each.code for each in document.findings}
+    flaws = list(_flaws(page_text, kind.missing(fields)))
+    poor = any(each.code != rules.FIELD_UNREADABLE.code for each in flaws)
     findings = (
-        *document.findings,
+        *(each for each in document.findings if not (poor and each.code in _NOT_SEEN)),
         *metadata_findings(page, page_text, fields),
         *mark_findings(page_text, document),
         *recapture_findings(page_text, name, kind.in_colour and _NO_ORIGINAL.isdisjoint(codes)),
         *(rules.FIELD_COVERED(box, each) for each, box in covered.items()),
-        *_flaws(page_text, kind.missing(fields)),
+        *flaws,
     )
     return replace(document, findings=tuple(dict.fromkeys(findings)))
 

@@ -45,12 +45,12 @@ def _row(page_text: PageText, label: Span | None, field: Field | None) -> Strip 
         return None
     ends = [value.locate(*each.at(each.width / 2)) for each in (field.strips if field else ())]
     start = value.locate(*label.strip.at(label.strip.width / 2))[0] if label else -value.width / 2
+    end = start + _EMPTY_ROW * value.height
+    if label and not field:  # The label is then the only print to compare a blur with.
+        start -= label.strip.width
     same_row = [along for along, across in ends if abs(across) < value.height / 2]
-    end = (
-        max(same_row) + _PAST_THE_END * value.height
-        if same_row
-        else start + _EMPTY_ROW * value.height
-    )
+    if same_row:
+        end = max(same_row) + _PAST_THE_END * value.height
     if not 0 < (end - start) / value.height < 40:
         return None
     return value.part(0.5 + start / value.width, 0.5 + end / value.width)

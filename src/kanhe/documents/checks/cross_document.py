@@ -5,6 +5,8 @@ import difflib
 import itertools
 from collections.abc import Iterator, Sequence
 
+from msgspec.structs import replace
+
 from kanhe.documents import reasons, rules
 from kanhe.documents.document import Document, Field
 from kanhe.documents.findings import RawFinding, Rule, Skipped
@@ -97,21 +99,23 @@ class CrossChecks:
         if any(_are_unrelated(*pair) for pair in itertools.combinations(licences, 2)):
             self.findings.append(rules.SEVERAL_BUSINESSES())
         kinds = _LICENCES[:1] if licences else _LICENCES
-        # A sole trader's account or trademark is often in the owner's own name.
-        owners = [
-            each.fields["representative"]
-            for each in licences
-            if _is_sole_trader(each) and "representative" in each.fields
-        ]
-        for document in self._of(
-            [name for name, kind in all_kinds().items() if kind.names_business]
-        ):
+        certificates = [name for name, kind in all_kinds().items() if kind.names_business]
+        for document in self._of(certificates):
             if not self._of(kinds):
                 self.skipped.append(reasons.NO_PROOF("business"))
                 continue
             holder = [document.fields["name"]] if "name" in document.fields else []
             mismatch = rules.BUSINESS_MISMATCH(detail=document.kind)
-            self._judge("business", mismatch, holder, [*self._fields("name", kinds), *owners])
+            self._judge("business", mismatch, holder, self._business_names(kinds))
+
+    def _business_names(self, kinds: Sequence[str]) -> list[Field]:
+        """A sole trader's papers are often in the owner's name, before which banks put 个体户."""
+        names = self._fields("name", kinds)
+        for licence in filter(_is_sole_trader, self._of(kinds)):
+            if owner := licence.fields.get("representative"):
+                sure = (1.0, 1.0, 1.0, *owner.confidences)
+                names += [owner, replace(owner, value=f"个体户{owner.value}", confidences=sure)]
+        return names
 
     def _declared_name(self, declared: Field) -> None:
         unnamed = self._fields("trade_name", _LICENCES) and not self._fields("name", _LICENCES)
@@ -119,9 +123,9 @@ class CrossChecks:
             self._compare(
                 "declared_name", rules.DECLARED_NAME_MISMATCH, [declared], "name", _LICENCES
             )
-        elif best_match(
-            declared, self._fields("representative", _LICENCES)
-        ) == "same" or not declared.value.strip("*无"):
+            return
+        owner = best_match(declared, self._fields("representative", _LICENCES))
+        if owner == "same" or not declared.value.strip("*无"):
             self.passed.append("declared_name")
         else:
             self.skipped.append(reasons.NO_TRADE_NAME("declared_name"))
@@ -131,9 +135,12 @@ class CrossChecks:
         for food in self._of(_LICENCES[1:]):
             code = food.certain("credit_code")
             codes = [each.value for each in self._fields("credit_code", business) if each.certain]
-            if not (code and codes):
+            if not self._of(business):
+                self.skipped.append(reasons.NO_LICENCE("food_licence"))
+            elif not (code and codes):
                 names = [food.fields["name"]] if "name" in food.fields else []
-                self._compare("food_licence", rules.FOOD_LICENCE_MISMATCH, names, "name", business)
+                mismatch = rules.FOOD_LICENCE_MISMATCH()
+                self._judge("food_licence", mismatch, names, self._business_names(business))
             elif code.value not in codes:
                 self.findings.append(rules.FOOD_LICENCE_MISMATCH())
             else:
@@ -183,7 +190,9 @@ class CrossChecks:
 
 def _is_sole_trader(licence: Document) -> bool:
     stated = licence.legible("entity_type")
-    return "organisation" in licence.fields or bool(stated and "个体" in stated.value)
+    return bool(licence.fields.keys() & {"organisation", "trade_name"}) or bool(
+        stated and "个体" in stated.value
+    )
 
 
 def _are_unrelated(one: Document, other: Document) -> bool:
@@ -192,11 +201,9 @@ def _are_unrelated(one: Document, other: Document) -> bool:
     if short and long != short and long.startswith(short):
         return False  # A branch has its own code, and its company's name before its own.
     codes = [code.value for each in (one, other) if (code := each.certain("credit_code"))]
-    return (
-        codes[0] != codes[1]
-        if len(codes) == 2
-        else len(names) == 2 and name_match(*names) == "different"
-    )
+    if len(codes) == 2:
+        return codes[0] != codes[1]
+    return len(names) == 2 and name_match(*names) == "different"
 
 
 def _terms(born: datetime.date, issued: datetime.date) -> Iterator[int]:

@@ -50,14 +50,15 @@ def _candidates(page_text: PageText, document: Document) -> list[Line]:
         if (field := document.fields.get(name))
         for strip in field.strips
     ]
-    level = [
-        line
-        for line in page_text.skimmed
-        if line.height > 1.5 * page_text.usual_height
-        or not (
-            marks.NOTICE.search(line.text)
-            or any(overlap(each.box, line.strip.box) > 0.8 for each in values)
-        )
-    ]
+
+    def is_print(line: Line) -> bool:
+        if line.height > 1.5 * page_text.usual_height:
+            return False
+        in_value = any(overlap(each.box, line.strip.box) > 0.8 for each in values)
+        # The scope is no value if it was left out, but its rows still hold words such as 模板.
+        wrapped = marks.is_mark(line.text) and not page_text.is_mark(line)
+        return in_value or wrapped or bool(marks.NOTICE.search(line.text))
+
+    level = [line for line in page_text.skimmed if not is_print(line)]
     slanted = sorted(page_text.slanted, key=lambda line: -line.strip.width * line.height)
     return level + slanted[:_MOST_SLANTED]

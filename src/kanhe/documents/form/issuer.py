@@ -37,29 +37,37 @@ def read_authority(
     for seal in seals[:2]:
         readings: list[list[Glyph]] = []
         for inner, outer, stretch in _VIEWS:
-            readings.append(
-                glyphs := tidy(read(unrolled(page_text.pixels, seal, inner, outer), stretch))
-            )
+            glyphs = tidy(read(unrolled(page_text.pixels, seal, inner, outer), stretch))
+            readings.append(glyphs)
             if field := _office(glyphs, seal):
                 return field, seal
         if in_place(seal) and not any("公司" in _text(each) for each in readings):
             doubtful.append(seal)
     beside = read_running_text(printed) if printed else None
-    return beside if beside and _OFFICE.fullmatch(beside.value) else None, next(
-        iter(doubtful), None
-    )
+    named = beside if beside and _OFFICE.fullmatch(beside.value) else None
+    return named, doubtful[0] if doubtful else None
 
 
 def read_issue_date(
     page_text: PageText, office: Line | None, seal: Seal | None, fields: Iterable[Field]
 ) -> Field | None:
     """The date below the label `office`. Its figures are printed between preprinted characters."""
-    if not (office or seal):
+    strip = _date_strip(page_text, office, seal, fields)
+    return strip and _agreed_date(page_text.pixels, strip)
+
+
+def _date_strip(
+    page_text: PageText, office: Line | None, seal: Seal | None, fields: Iterable[Field]
+) -> Strip | None:
+    """From the first figure of the date to its last, or to the far side of the seal."""
+    x, y = page_text.frame.locate(seal.centre.real, seal.centre.imag) if seal else (0, 0)
+    if office:
+        height = office.height
+        left, top = office.left - height, office.middle + 0.5 * height
+    elif seal:
+        height, left, top = page_text.usual_height, x - 3 * abs(seal.radius), y
+    else:
         return None
-    anchor = page_text.frame.locate(seal.centre.real, seal.centre.imag) if seal else (0, 0)
-    left = office.left - office.height if office else anchor[0] - 3 * abs(seal.radius)  # type: ignore[union-attr]
-    top = office.middle + 0.5 * office.height if office else anchor[1]
-    height = office.height if office else page_text.usual_height
     taken = [each.box for each in fields]
     pieces = [
         line
@@ -73,7 +81,7 @@ def read_issue_date(
         return None
     first = min(pieces, key=lambda line: (not re.match("[12二]", line.text), line.left))
     right = max(line.right for line in pieces if abs(line.middle - first.middle) < first.height)
-    end = max(right, anchor[0] + abs(seal.radius)) if seal else right
+    end = max(right, x + abs(seal.radius)) if seal else right
     strip = first.strip.part(0, (end - first.left + 0.3 * height) / first.strip.width)
     if first.strip.width < 6 * first.height:
         strip = Strip(
@@ -82,8 +90,13 @@ def read_issue_date(
             first.height,
             page_text.angle,
         )
+    return strip
+
+
+def _agreed_date(pixels: Pixels, strip: Strip) -> Field | None:
+    """Two readings must agree, as a seal too often makes one sure of a wrong figure."""
     readings: dict[str, list[float]] = {}
-    for crop, stretch in _without_seal(page_text.pixels, strip):
+    for crop, stretch in _without_seal(pixels, strip):
         glyphs = [
             each for each in tidy(read(crop, stretch)) if _PART_OF_A_DATE.match(each.character)
         ]
@@ -95,9 +108,7 @@ def read_issue_date(
                 glyphs[at].confidence for part in (1, 2, 3) for at in range(*found.span(part))
             )
             (agreeing := readings.setdefault(date.isoformat(), [])).append(sure)
-            if (
-                len(agreeing) == 2
-            ):  # A seal makes a single reading sure of a wrong figure too often.
+            if len(agreeing) == 2:
                 sure = max(agreeing) if len(readings) == 1 else min(*agreeing, LEGIBLE)
                 return Field(date.isoformat(), strip.box, (round(sure, 3),))
     return None
@@ -144,11 +155,8 @@ def _office(glyphs: Sequence[Glyph], seal: Seal) -> Field | None:
     if min((each.confidence for each in unlisted), default=1) < CERTAIN:
         return None
     sure = float(np.mean([each.confidence for each in glyphs[:at]]))
-    return (
-        Field(place + office + (branch[1] or ""), seal.box, (round(sure, 3),))
-        if sure >= LEGIBLE
-        else None
-    )
+    name = place + office + (branch[1] or "")
+    return Field(name, seal.box, (round(sure, 3),)) if sure >= LEGIBLE else None
 
 
 def _text(glyphs: Iterable[Glyph]) -> str:

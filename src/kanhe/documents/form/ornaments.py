@@ -23,14 +23,17 @@ def emblem(sheet: Sheet) -> Part:
     """The emblem is a solid disc above the middle of the title, with paper on both sides of it."""
     size = sheet.title.height if sheet.title else 3 * sheet.page_text.usual_height
     size = min(max(size, 0.07 * sheet.width), 0.16 * sheet.width)
-    across, reach = 2.4 * size / sheet.width, 3.4 if sheet.title else 5
-    area = sheet.area(0.5 - across, sheet.top - reach * size, 0.5 + across, sheet.top - 0.5 * size)
+    across = 2.4 * size / sheet.width
+    if sheet.title:
+        area = sheet.area(0.5 - across, sheet.top - 3.4 * size, 0.5 + across, sheet.top - size / 2)
+    else:  # Its place is only guessed, and short values put the guess too far left.
+        area = sheet.area(0.5 - across, sheet.top - 5 * size, 0.8 + across, sheet.top + size)
     picture = cut_scaled(sheet.page_text.pixels, area, 20 / size).astype(np.float32) + 8
     # Row by row, so that a desk above the sheet, or the border, counts as paper.
     paper = np.median(picture, axis=1, keepdims=True)
     colours = np.log(picture / paper)
     ink = (np.abs(colours).max(2) > 0.13).astype(np.float32)
-    middle = slice(ink.shape[1] // 2 - 14, ink.shape[1] // 2 + 15)
+    middle = slice(34, ink.shape[1] - 33)
     solid = cv2.blur(ink, (16, 14))
     sides = (np.roll(solid, 30, 1) + np.roll(solid, -30, 1)) / 2
     score = (solid - sides)[:, middle]

@@ -1,5 +1,6 @@
-"""The name and the credit code of a business, which both kinds of licence print."""
+"""The name and the credit code of a business, which licences and certificates print."""
 
+import datetime
 import re
 from collections.abc import Iterable, Iterator
 
@@ -14,7 +15,7 @@ from kanhe.documents.ocr.detection import detect_within
 from kanhe.documents.reading import code_reading, qr
 from kanhe.documents.reading.page_text import Line, PageText, Passage
 from kanhe.documents.reading.second_reading import read_again
-from kanhe.documents.reading.text_reading import read_words
+from kanhe.documents.reading.text_reading import read_person, read_words
 from kanhe.documents.values import identifiers, places
 from kanhe.documents.values.marks import is_mark
 from kanhe.documents.values.names import HAN, name_match
@@ -118,6 +119,15 @@ def read_name(
     return field
 
 
+def read_holder(
+    page_text: PageText, passages: Iterable[Passage], labels: re.Pattern[str]
+) -> Field | None:
+    """The name of a business, or of a person, whose ID number may follow it."""
+    passages = list(passages)
+    name = read_name(page_text, passages, labels)
+    return name if name and NAME_ENDING.search(name.value) else read_person(passages) or name
+
+
 def check_credit_code(document: Document) -> Iterator[RawFinding]:
     code = document.fields.get("credit_code")
     if code and not identifiers.is_credit_code(code.value):
@@ -141,7 +151,10 @@ def qr_comparisons(document: Document) -> Iterator[tuple[str, Field, bool]]:
             yield name, scanned, printed.value != scanned.value
 
 
-def check_qr_codes(document: Document) -> Iterator[RawFinding]:
+def check_qr_codes(document: Document, as_of: datetime.date) -> Iterator[RawFinding]:
+    end = document.fields.get(f"{qr.PREFIX}valid_until")
+    if end and end.date < as_of and not document.legible("valid_until"):
+        yield rules.EXPIRED(end.box, end.value)  # Taking the printed term out must not pay.
     for name, scanned, differs in qr_comparisons(document):
         if differs:
             yield (
@@ -187,11 +200,9 @@ def _with_wrapped_lines(page_text: PageText, passage: Passage, labels: re.Patter
             if each.line is not first.line
         )
         ends = NAME_ENDING.search(text + below.text)
-        if (
-            (ends and not NAME_ENDING.search(text))
-            if next_row
-            else (ends or not text.endswith("公司"))
-        ):
+        completes = ends and not NAME_ENDING.search(text)
+        may_go_on = ends or not text.endswith("公司")
+        if completes or (may_go_on and not next_row):
             return Passage([*passage, below.span()])
     if (above := continuation(-1)) and len(above.text) >= max(10, len(text)):
         return Passage([above.span(), *passage])

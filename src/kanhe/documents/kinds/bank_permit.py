@@ -34,7 +34,7 @@ def _read(page_text: PageText) -> Fields | None:
 
     fields = found(
         {
-            "name": _company.read_name(
+            "name": _company.read_holder(
                 page_text, [*values(_REVIEWED), *values(_ACCOUNT_NAME)], _LABELS
             ),
             "representative": read_person(values(_PERSON)),
@@ -46,4 +46,11 @@ def _read(page_text: PageText) -> Fields | None:
     return fields | found({"bank": read_running_text(bank)})
 
 
-KIND = Kind("bank_permit", _read, needs=(("name",),), headings=_HEADINGS, names_business=True)
+KIND = Kind(
+    "bank_permit",
+    _read,
+    needs=(("name",),),
+    headings=_HEADINGS,
+    rows={"name": _ACCOUNT_NAME},
+    names_business=True,
+)

@@ -86,7 +86,7 @@ def _is_personal(code: Field | None) -> bool:
 
 def _check(document: Document, as_of: datetime.date) -> Iterator[RawFinding]:
     yield from _company.check_credit_code(document)
-    yield from _company.check_qr_codes(document)
+    yield from _company.check_qr_codes(document, as_of)
     yield from check_term(document, as_of, "valid_from")
     number = document.fields.get("licence_number")
     if number and not identifiers.is_food_licence_number(number.value):

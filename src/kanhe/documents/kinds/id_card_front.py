@@ -57,9 +57,8 @@ def _read(page_text: PageText) -> Fields | None:
         }
     )
     address = paragraph(page_text, _ADDRESS, _LABELS, fields.values())
-    fields |= found(
-        {"address": read_running_text(Passage(e for e in address if not _DIGITS.search(e.text)))}
-    )
+    address = Passage(span for span in address if not _DIGITS.search(span.text))
+    fields |= found({"address": read_running_text(address)})
     if page_text.has(_FOREIGNER):
         fields |= read_term(page_text, _values(page_text, re.compile("有效期限(/[A-Za-z]*)?")))
     return fields
@@ -94,9 +93,7 @@ def _number_places(page_text: PageText) -> Iterator[tuple[Pixels, Strip]]:
 def _name_passages(page_text: PageText) -> Iterator[Passage]:
     sex = next(page_text.find(_SEX), None)
     passages = [each for each in _values(page_text, _NAME) if each.text not in ("名", "姓名")]
-    if sex and not page_text.has(
-        _NAME
-    ):  # The labels are faint, and the name is the row above the sex.
+    if sex and not page_text.has(_NAME):  # The labels are faint. The name is above the sex.
         above = page_text.stacked(sex.line.strip.grown(2), -1, reach=3)
         passages = [Passage([line.span()]) for line in above if len(line.text) > 1][:1]
     for passage in passages:

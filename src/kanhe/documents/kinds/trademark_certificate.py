@@ -6,10 +6,10 @@ from collections.abc import Iterator
 
 from kanhe.documents.document import Document, Fields
 from kanhe.documents.findings import RawFinding
-from kanhe.documents.kind import Kind, check_term, found
+from kanhe.documents.kind import Kind, check_term, end_of_term, found
 from kanhe.documents.kinds import _company
 from kanhe.documents.reading.page_text import PageText, Passage, label
-from kanhe.documents.reading.text_reading import read_date, read_person, read_term, read_words
+from kanhe.documents.reading.text_reading import read_date, read_term, read_words
 
 _TITLE = re.compile(f"^.{{0,2}}{label('商标注册证').pattern}$")
 _NUMBER = re.compile(r"^(?:注册[证号]+:?)?第(?=[0-9]{4,9}[A-Z]?号)|^注册号:?")
@@ -29,15 +29,10 @@ def _read(page_text: PageText) -> Fields | None:
     def values(heading: re.Pattern[str]) -> Iterator[Passage]:
         return page_text.values(heading, _LABELS)
 
-    holder = _company.read_name(page_text, values(_HOLDER), _LABELS)
-    if not (holder and _company.NAME_ENDING.search(holder.value)):
-        holder = (
-            read_person(values(_HOLDER)) or holder
-        )  # A person's name has an ID number after it.
     return read_term(page_text, values(_TERM)) | found(
         {
             "trademark_number": read_words(values(_NUMBER), re.compile("([0-9]{4,9}[A-Z]?)")),
-            "name": holder,
+            "name": _company.read_holder(page_text, values(_HOLDER), _LABELS),
             "valid_from": read_date(values(_REGISTERED)),
             "valid_until": read_date(values(_UNTIL)),
         }
@@ -54,5 +49,7 @@ KIND = Kind(
     _check,
     needs=(("name",),),
     headings=_HEADINGS,
+    rows={"name": _HOLDER, "valid_until": _UNTIL},
+    also_needs=end_of_term,
     names_business=True,
 )

@@ -8,6 +8,8 @@ import numpy as np
 
 from kanhe.documents.geometry import Pixels, Strip, cut, resized
 
+_PALE = 0.78  # As a share of the paper's brightness.
+
 
 def views(pixels: Pixels, strip: Strip) -> Iterator[tuple[Pixels, float]]:
     """Crops of `strip` from the full-resolution page, each with the stretch to read it at."""
@@ -39,6 +41,23 @@ def colourless(pixels: Pixels) -> Pixels:
     """The brightest channel of a page, in which seals and coloured marks fade."""
     red, green, blue = cv2.split(pixels)
     return cast(Pixels, cv2.cvtColor(cv2.max(red, cv2.max(green, blue)), cv2.COLOR_GRAY2RGB))
+
+
+def dark_print(pixels: Pixels) -> Pixels:
+    """A page without its pale marks, such as a grey watermark that detection joins to the text."""
+    light = cv2.split(colourless(pixels))[0]
+    height, width = light.shape
+    small = cv2.resize(light, (64, 64), interpolation=cv2.INTER_AREA)
+    paper = cv2.resize(cv2.dilate(small, np.ones((3, 3), np.uint8)), (width, height))
+    share = cv2.divide(light, paper, scale=255)
+    levels = np.interp(np.arange(256), (0.25 * 255, _PALE * 255), (0, 255)).astype(np.uint8)
+    return cast(Pixels, cv2.cvtColor(cv2.LUT(share, levels), cv2.COLOR_GRAY2RGB))
+
+
+def darkness(pixels: Pixels, strip: Strip) -> float:
+    """How black the ink in `strip` is, from 0 to 1. Coloured ink counts as pale."""
+    ink, paper = np.percentile(cut(pixels, strip).max(2), (1, 85))
+    return float(1 - ink / max(paper, 1))
 
 
 def _contrasted(light: Pixels) -> Pixels:

@@ -16,7 +16,7 @@ _ALPHABET = code_reading.alphabet(mrz.DIGITS + mrz.LETTERS, _N="Ñ", _I="l|") | 
     "L": "",
     "<": "＜«‹〈《く≤",
 }
-_DATA_LINE = re.compile(r"[0-9OI<]{5}[MFX<](?:[0-9OI]{4}|<{3,}[0-9O<][A-Z]{3})")
+_DATA_LINE = re.compile(r"[0-9OI<]{5}[MFX<](?:[0-9OI]{4}|<{3,}[0-9O<][A-Z01]{3})")
 _TO_LETTER = dict(zip("0125867", "OIZSBGT", strict=True))
 _TO_DIGIT = {letter: digit for digit, letter in _TO_LETTER.items()} | dict.fromkeys("DQ", "0")
 _CANDIDATES, _CLEAR = 12, 0.9

@@ -12,8 +12,11 @@ import numpy as np
 
 from kanhe.documents.geometry import Box, Pixels, Strip, cut, enclosing
 from kanhe.documents.ocr.recognition import Glyph, read
-from kanhe.documents.values.marks import NOTICE, is_mark
+from kanhe.documents.ocr.views import darkness
+from kanhe.documents.values.marks import NOTICE, RESTRICTED, SPECIMEN, is_mark
 
+FULL_ROW = 7
+"""Nothing shorter than this many line heights wraps."""
 _WATERMARK_TILT = math.radians(14)
 # A fast first reading squeezes each line. That is enough for Chinese, but digits may merge, so they
 # are read again.
@@ -241,6 +244,22 @@ class PageText:
                 if offset < drift and other.height < 2.2 * line.height:
                     found.append((offset + 0.1 * max(space, 0), other))
         return [other for _, other in sorted(found, key=lambda pair: pair[0])]
+
+    def is_mark(self, line: Line) -> bool:
+        """Whether `line` is a watermark or a stamp. A wrapped scope may end in 模板 or 测试."""
+        ordinary = SPECIMEN.search(line.text) or RESTRICTED.search(line.text)
+        return is_mark(line.text) and not (ordinary and self._is_wrapped(line))
+
+    def _is_wrapped(self, line: Line) -> bool:
+        """Whether `line` goes on from a full row above it, in the same size and the same ink."""
+        return any(
+            above.strip.width > FULL_ROW * above.height
+            and 0.7 < line.height / above.height < 1.3
+            and above.left - line.height < line.left < above.left + 7 * line.height
+            and 0.8 * darkness(self.pixels, above.strip) < darkness(self.pixels, line.strip)
+            and not is_mark(above.text)
+            for above in self.stacked(line.strip, -1, reach=1.45)
+        )
 
     def stacked(self, strip: Strip, direction: int, *, reach: float = 1.5) -> list[Line]:
         """The lines just below (1) or above (-1) `strip` that overlap it, nearest first."""

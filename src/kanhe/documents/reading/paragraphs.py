@@ -7,11 +7,9 @@ from typing import NamedTuple
 
 from kanhe.documents.document import Field
 from kanhe.documents.geometry import Strip
-from kanhe.documents.reading.page_text import Line, PageText, Passage, Span
-from kanhe.documents.values.marks import is_mark
+from kanhe.documents.reading.page_text import FULL_ROW, Line, PageText, Passage, Span
 
 _ROW_GAP = 1.95  # In line heights. Rows that are further apart are not one paragraph.
-_FULL_ROW = 7  # Nothing shorter than this many line heights wraps.
 
 
 class _Row(NamedTuple):
@@ -47,7 +45,7 @@ def _first_span(
     if len(label.line.text) - label.end > 1:
         return next(iter(page_text.run_on(label.line.span(label.end), labels)), None)
     beside = page_text.beside(label.line, gap=7, drift=1.1)
-    return next((each.whole() for each in beside if _is_free(each, labels, taken)), None)
+    return next((each.whole() for each in beside if _is_free(page_text, each, labels, taken)), None)
 
 
 def _grown(
@@ -70,7 +68,7 @@ def _grown(
             return False
         close = lower.middle - upper.middle < _ROW_GAP * max(size, 0.8 * height)
         tight = lower.middle - upper.middle < 1.4 * size
-        full = upper.right - upper.left > max(_FULL_ROW * height, 0.85 * (lower.right - lower.left))
+        full = upper.right - upper.left > max(FULL_ROW * height, 0.85 * (lower.right - lower.left))
         aligned = abs(new.left - left) < (3 if long else 1.3) * height
         # A shadow or a stamp may hide the start of a row from detection.
         aligned |= long and tight and abs(new.right - rows[start].right) < 2 * height
@@ -115,7 +113,7 @@ def _rows(
         or (
             left - 3 * frame.height < line.left < right - frame.height
             and line.right > left + frame.height
-            and _is_free(line, labels, taken)
+            and _is_free(page_text, line, labels, taken)
         )
     }
     rows = []
@@ -135,13 +133,15 @@ def _following(page_text: PageText, line: Line, free: dict[Line, Span]) -> Itera
             yield other
 
 
-def _is_free(line: Line, labels: re.Pattern[str], taken: Sequence[Strip]) -> bool:
+def _is_free(
+    page_text: PageText, line: Line, labels: re.Pattern[str], taken: Sequence[Strip]
+) -> bool:
     for strip in taken:
         along, across = line.strip.locate(strip.x, strip.y)
         if abs(along) < line.strip.width / 2 and abs(across) < 0.3 * line.height:
             return False
     return not line.is_read or bool(
-        line.text and not (labels.match(line.text) or is_mark(line.text))
+        line.text and not (labels.match(line.text) or page_text.is_mark(line))
     )
 
 

@@ -34,19 +34,27 @@ _KEYS = {
     "valid_until": "(?:执照|许可证)?有效日?期[限至止]?|(?:营业|经营)期限[至止]?|optto?",
 }
 _ANY_KEY = "|".join([*_KEYS.values(), "住所|经营场所|登记机关|类型|注册资本|经营范围"])
-_VALUE_END = rf"[\"';,&|\r\n]|\s*(?:{_ANY_KEY}) *:|$"
-_ENCODED = re.compile(r"(?<==)[A-Za-z0-9+/]{20,}={0,2}(?=&|$)|^[A-Za-z0-9+/]{20,}={0,2}$")
+_VALUE_END = rf"[\"';,&|。\t\r\n]|\s*(?:{_ANY_KEY}) *:|\s+[{HAN}]+:|$"
+_ENCODED = re.compile(r"(?:^|(?<=[=?]))[A-Za-z0-9+/_-]{20,}={0,2}(?=&|$)")
+_JSON_ESCAPE = re.compile(r"\\u([0-9a-fA-F]{4})")
+_TIME = re.compile(r"[ T][0-9]{2}:[0-9]{2}:[0-9]{2}")
+_NO_END = 2099  # Databases write such a year for a term that has no end.
 
 
 def scanned_fields(pixels: Pixels, printed: Fields) -> Fields:
     """The values in all the codes. Of two that disagree, it keeps one that is not as printed."""
     fields: Fields = {}
     for content, box in _symbols(pixels):
-        for name, value in (each for text in _texts(content) for each in _values(text)):
+        for name, value in values_in(content):
             kept = fields.get(PREFIX + name)
             if kept is None or (name in printed and kept.value == printed[name].value):
                 fields[PREFIX + name] = Field(value, box, (1.0,) * len(value))
     return fields
+
+
+def values_in(content: bytes) -> list[tuple[str, str]]:
+    """The names of the fields that one code holds, with their values."""
+    return [each for text in _texts(content) for each in _values(text)]
 
 
 def _symbols(pixels: Pixels) -> Iterator[tuple[bytes, Box]]:
@@ -75,7 +83,7 @@ def _texts(content: bytes) -> Iterator[str]:
     yield text
     for part in _ENCODED.findall(text):
         with contextlib.suppress(ValueError):
-            yield _decoded(base64.b64decode(part + "=="))
+            yield _decoded(base64.urlsafe_b64decode(part + "=="))
 
 
 def _decoded(content: bytes) -> str:
@@ -84,6 +92,7 @@ def _decoded(content: bytes) -> str:
         text = content.decode()
     except UnicodeDecodeError:
         text = content.decode("gb18030", "replace")
+    text = _JSON_ESCAPE.sub(lambda escape: chr(int(escape[1], 16)), text)
     return unicodedata.normalize("NFKC", text)
 
 
@@ -95,7 +104,7 @@ def _values(text: str) -> Iterator[tuple[str, str]]:
     for name, key in _KEYS.items():
         pattern = rf"(?<![{HAN}a-z])(?:{key})[\"' ]*[:=][\"' ]*(.*?)(?={_VALUE_END})"
         for written in re.findall(pattern, text, re.IGNORECASE):
-            if value := _parsed(name, "".join(written.split())):
+            if value := _parsed(name, "".join(_TIME.sub("", written).split())):
                 yield name, value
 
 
@@ -108,7 +117,9 @@ def _parsed(name: str, text: str) -> str | None:
         return tidy_name(text) if whole else None
     if name == "valid_until" and dates.ENDLESS.search(text):
         return INDEFINITE
-    found = list(dates.DATE.finditer(re.sub(r"\b(\d{4})(\d\d)(\d\d)\b", r"\1-\2-\3", text)))
-    unfinished = name == "valid_until" and len(found) == 1 and "至" in text[found[0].end() :]
-    date = dates.date_of(found[-1]) if found and not unfinished else None
-    return date.isoformat() if date else None
+    text = re.sub(r"(?<!\d)(\d{4})(\d\d)(\d\d)(?!\d)", r"\1-\2-\3", text)
+    found = list(dates.DATE.finditer(text))
+    if not found or not (date := dates.date_of(found[-1])) or date.year >= _NO_END:
+        return None
+    only_the_start = name == "valid_until" and re.search("[至到~-]", text[found[-1].end() :])
+    return None if only_the_start else date.isoformat()

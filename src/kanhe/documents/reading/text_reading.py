@@ -9,7 +9,7 @@ from itertools import islice
 from kanhe.documents.document import INDEFINITE, LEGIBLE, Field, Fields
 from kanhe.documents.geometry import cut
 from kanhe.documents.ocr.recognition import Glyph, read
-from kanhe.documents.ocr.views import views
+from kanhe.documents.ocr.views import darkness, views
 from kanhe.documents.reading.page_text import Line, PageText, Passage, Span, tidy
 from kanhe.documents.values.dates import DATE, ENDLESS, date_of
 from kanhe.documents.values.marks import SECURITY_PRINT, is_mark
@@ -18,6 +18,7 @@ from kanhe.documents.values.names import PERSON, tidy_name
 _WHOLE_DATE = re.compile(r"[0-9]{4}\D[0-9]{2}\D[0-9]{2}(?![0-9])")
 _CLEAR, _CLEAR_HEIGHT, _VIEWS = 0.97, 16, 4
 _LITTLE_DOUBT, _MOST_DOUBT = 0.03, 0.13  # The share of its characters that may be wrong.
+_PALE = 0.65  # As a share of the darkness of the print.
 _NAME_OF_A_PERSON = re.compile(
     r".{2,4}|.*[·A-Za-z].*|.*(公司|企业|中心|合伙)|.{5,6}(?<![网站用效市司])"
 )
@@ -47,11 +48,16 @@ def read_words(passages: Iterable[Passage], pattern: re.Pattern[str]) -> Field |
 
 def read_person(passages: Iterable[Passage]) -> Field | None:
     """A person's name, or a company's in its place. Longer text has a watermark in it."""
-    for passage in islice(passages, 4):
-        for part in (passage, Passage(passage[:1])):
-            field = read_words([part], PERSON) if part else None
-            if field and _NAME_OF_A_PERSON.fullmatch(field.value) and not is_mark(field.value):
+    too_long: list[str] = []
+    for passage in filter(None, islice(passages, 4)):
+        for part in dict.fromkeys((_dark_name(passage), passage, Passage(passage[:1]))):
+            if not (part and (field := read_words([part], PERSON))):
+                continue
+            # A narrower reading of the same text may end in the middle of the watermark.
+            cut_off = len(field.value) > 4 and any(e.startswith(field.value) for e in too_long)
+            if _NAME_OF_A_PERSON.fullmatch(field.value) and not (cut_off or is_mark(field.value)):
                 return field
+            too_long.append(field.value)
     return None
 
 
@@ -125,6 +131,19 @@ def read_term(page_text: PageText, passages: Iterable[Passage]) -> Fields:
             until = not dates or "至" in text[: dates[0][0]]
             return {"valid_until" if until else "valid_from": ends[0]}
     return {}
+
+
+def _dark_name(passage: Passage) -> Passage:
+    """A short name, without the paler watermark that is in one line with it. Else nothing."""
+    line, start, _ = span = passage[0]
+    if len(span.text) < 5 or span.text.isascii():
+        return Passage()
+    places = range(start, start + len(span.text))
+    inks = [darkness(line.pixels, line.span(at, at + 1).strip) for at in places]
+    dark = [at for at, ink in zip(places, inks, strict=True) if ink > _PALE * max(inks)]
+    if not (2 <= len(dark) <= min(4, len(inks) - 2) and dark[-1] - dark[0] < len(dark)):
+        return Passage()
+    return Passage([line.span(dark[0], dark[-1] + 1)])
 
 
 def _with_its_end(page_text: PageText, term: Passage) -> Passage:

@@ -27,7 +27,7 @@ _LETTERED_CODES_FROM = datetime.date(2017, 1, 1)
 
 def check(document: Document, as_of: datetime.date) -> Iterator[RawFinding]:
     yield from _company.check_credit_code(document)
-    yield from _company.check_qr_codes(document)
+    yield from _company.check_qr_codes(document, as_of)
     yield from check_term(document, as_of, "established", "valid_from")
     yield from _check_generation(document)
     if number := document.fields.get("registration_number"):

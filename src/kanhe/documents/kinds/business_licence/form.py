@@ -40,22 +40,11 @@ def inspect(page_text: PageText, document: Document) -> Document:
         layout = ELECTRONIC  # It has the office's name in print, in place of a seal.
     issued = read_issue_date(page_text, office, seal, document.fields.values())
     founded = document.legible("established")
-    if (
-        issued
-        and founded
-        and issued.value[:4] == founded.value[:4]
-        and issued.value < founded.value
-    ):
+    if issued and founded and issued.date.year == founded.date.year and issued.date < founded.date:
         issued = None  # The seal has hidden a figure.
-    fields = document.fields | found(
-        {
-            "authority": authority,
-            "issued": issued,
-            "medium": Field(ELECTRONIC, title.strip.box, (1.0,))
-            if title and layout == ELECTRONIC
-            else None,
-        }
-    )
+    fields = document.fields | found({"authority": authority, "issued": issued})
+    if title and layout == ELECTRONIC:
+        fields["medium"] = Field(ELECTRONIC, title.strip.box, (1.0,))
     findings = tuple(_missing_parts(sheet, layout, seal, office))
     return replace(document, fields=fields, findings=findings, layout=layout)
 
@@ -103,10 +92,10 @@ def _missing_parts(
     if not seal and layout != ELECTRONIC:
         if not sheet.seal_in_picture(office):
             yield rules.FORM_CROPPED()
-        else:  # A copier may drop red ink altogether.
-            yield (
-                rules.SEAL_FADED() if emblem.found and not emblem.coloured else rules.SEAL_MISSING()
-            )
+        elif emblem.found and not emblem.coloured:  # A copier may drop red ink altogether.
+            yield rules.SEAL_FADED()
+        else:
+            yield rules.SEAL_MISSING()
     if layout == OLD:  # Its duplicates were plain sheets, with only a seal.
         return
     if not emblem.found:
