@@ -115,7 +115,7 @@ def _read(skimmed: PageReading, options: ReadingOptions) -> PageReading:
     page, page_text = skimmed.page, skimmed.page_text
     found, first = _fields(page_text), page_text
     # What is missing may be merged with its neighbours, or lie under a coloured or a pale mark.
-    for view in (np.asarray, colourless, dark_print)[: 3 if first.slanted else 2]:
+    for view in (np.asarray, colourless, dark_print)[: 3 if _is_watermarked(first) else 2]:
         if _complete(found):
             break
         if region := region_to_enlarge(first, recognised=bool(found)):
@@ -134,6 +134,12 @@ def _read(skimmed: PageReading, options: ReadingOptions) -> PageReading:
     return skimmed._replace(
         page_text=page_text, documents=documents or [_other(page, page_text, options)]
     )
+
+
+def _is_watermarked(page_text: PageText) -> bool:
+    """A slanted watermark is detected by itself, or in one tall block with the text under it."""
+    tallest = max((line.height for line in page_text.lines), default=0)
+    return bool(page_text.slanted) or tallest > 4 * page_text.usual_height
 
 
 def _fields(page_text: PageText) -> dict[str, Fields]:

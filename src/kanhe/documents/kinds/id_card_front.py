@@ -140,7 +140,7 @@ KIND = Kind(
     _read,
     _check,
     needs=(("id_number",),),
-    wants=("name",),
+    wants=("name", "address"),
     in_colour=True,
     headings=_HEADINGS,
     rows={"name": _NAME, "birth_date": _BIRTH},

@@ -49,7 +49,7 @@ KIND = Kind(
     _check,
     needs=(("name",),),
     headings=_HEADINGS,
-    rows={"name": _HOLDER, "valid_until": _UNTIL},
+    rows={"valid_until": _UNTIL},  # Not the holder, whose ID number may rightly be hidden.
     also_needs=end_of_term,
     names_business=True,
 )
