@@ -9,10 +9,12 @@ from PIL import Image, ImageDraw
 from stdnum.cn import ric, uscc
 
 from kanhe.documents.checks.submission import Checks
+from kanhe.documents.document import Document
 from kanhe.documents.loading import load_pages
 from kanhe.documents.loading.typeface import font
 from kanhe.documents.reader import read_page
 from kanhe.documents.submission import Declared
+from kanhe.documents.values.names import typed
 from kanhe.synth.drawing import RED_INK, Form
 
 TODAY = datetime.date(2025, 6, 1)
@@ -85,9 +87,13 @@ def licence(title="营业执照", qr=None, parts=FORM_PARTS, office="", issued=N
     if issued:
         form.write(620, 1150, issued, 26)
     if qr:
-        symbol = zxingcpp.create_barcode(qr, zxingcpp.BarcodeFormat.QRCode).to_image(scale=5)
-        form.image.paste(Image.fromarray(symbol), (80, 940))
+        form.image.paste(qr_code(qr), (80, 940))
     return form
+
+
+def qr_code(content, scale=5):
+    symbol = zxingcpp.create_barcode(content, zxingcpp.BarcodeFormat.QRCode)
+    return Image.fromarray(symbol.to_image(scale=scale))
 
 
 def seal(office=""):
@@ -160,6 +166,18 @@ def read(picture):
         for each in read_page(page)
         for document in each.documents
     ]
+
+
+def one(picture, kind="business_licence"):
+    (document,) = read(picture)
+    assert document.kind == kind
+    return document
+
+
+def as_read(kind="business_licence", layout="", **values):
+    """As if it had been read clearly, for tests that need no pixels."""
+    fields = {name: typed(value) for name, value in values.items() if value is not None}
+    return Document(kind, fields, layout=layout)
 
 
 def fields_of(document):

@@ -121,10 +121,10 @@ def test_a_synthetic_model_decides_only_on_request(files, model):
 
 def test_a_108_megapixel_photo_passes_and_boxes_are_in_its_pixels(assessor, tmp_path):
     form = forms.licence(统一社会信用代码=WRONG_CODE)
-    form.image.resize((10_000, 11_000), Image.NEAREST).save(tmp_path / "large.jpg")
+    form.image.resize((9300, 11_625), Image.NEAREST).save(tmp_path / "large.jpg")
     finding = assessor.assess(tmp_path / "large.jpg").all_findings[0]
     assert finding.box == pytest.approx(
-        [10 * edge for edge in form.parts["统一社会信用代码"]], abs=160
+        [9.3 * edge for edge in form.parts["统一社会信用代码"]], abs=160
     )
 
 

@@ -55,14 +55,14 @@ def test_ocr_never_runs_in_float16(monkeypatch):
         """Its default is float16."""
 
         def get_property(self, device, name):
-            return runtime.openvino.Type.f16
+            return runtime.openvino().Type.f16
 
         def compile_model(self, model, device, settings):
             asked.append(settings.get("INFERENCE_PRECISION_HINT"))
             return core.compile_model(model, device, settings)
 
     core, asked = runtime._core(), []
-    picture = runtime.operations.parameter([1, 3, 8, 8], runtime.openvino.Type.f32)
+    picture = runtime.openvino().opset13.parameter([1, 3, 8, 8], runtime.openvino().Type.f32)
     monkeypatch.setattr(runtime, "_core", Arm)
-    runtime.Network(runtime.openvino.Model([runtime.operations.relu(picture)], [picture]))
-    assert asked == [runtime.openvino.Type.f32]
+    runtime.Network(runtime.openvino().Model([runtime.openvino().opset13.relu(picture)], [picture]))
+    assert asked == [runtime.openvino().Type.f32]

@@ -39,7 +39,7 @@ def card(name, kind="id_card_front", **options):
         ("李明华", card("李明毕", doubtful="毕"), {"name_close"}),
         ("李䶮华", card("李龑华"), {"name_close"}),
         ("李䶮华", card("李华"), {"name_close"}),
-        ("李明华电子市场", card("李明华"), {"name_close"}),
+        ("李明华电子市场", card("李明华"), {"holder_mismatch"}),
         ("李明华", card("王芳", doubtful="王芳"), {"check_blocked"}),
         ("张伟", card("张强", doubtful="强"), {"check_blocked"}),
         (None, card("王芳"), {"check_blocked"}),

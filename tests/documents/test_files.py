@@ -79,7 +79,8 @@ def test_the_same_fields_however_it_was_saved(save):
     (document,) = read(save(forms.licence().image))
     assert upright()["credit_code"] == CODE
     assert fields_of(document) == upright()
-    assert finding_codes(document) <= {"photocopy"}  # Some of these forms are grey.
+    marked = {"restricted_use"} if save is watermarked else set()
+    assert finding_codes(document) - {"photocopy"} == marked  # Some of these forms are grey.
 
 
 @pytest.mark.parametrize("format", ["PDF", "TIFF"])

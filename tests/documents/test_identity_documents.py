@@ -25,6 +25,7 @@ def test_both_sides_on_one_page():
             "name": "李明华",
             "sex": "male",
             "birth_date": "1988-03-16",
+            "address": "示例市虚构路1号",
         },
         "id_card_back": {
             "authority": "示例市公安局",
@@ -79,6 +80,7 @@ def test_a_foreign_permanent_resident_s_card():
     [
         ({"number": ID_NUMBER[:15] + "7" + ID_NUMBER[16:]}, "id_number_invalid"),
         ({"number": id_number("44999919880231123")}, "id_number_invalid"),
+        ({"number": id_number("29999919880316123")}, "id_region_unknown"),
         ({"出生": "1989年3月16日"}, "birth_date_mismatch"),
         ({"性别": "女"}, "sex_mismatch"),
     ],
@@ -118,6 +120,11 @@ TD1 = (
 BEFORE_EXPIRY = datetime.date(2010, 1, 1)
 
 
+def check_digit(text):
+    values = (0 if each == "<" else int(each, 36) for each in text)
+    return str(sum(value * (7, 3, 1)[n % 3] for n, value in enumerate(values)) % 10)
+
+
 @pytest.mark.parametrize("lines", [TD1, TD2, TD3])
 def test_zones_of_all_three_sizes(lines):
     (document,) = read(forms.travel_document(*lines))
@@ -132,6 +139,20 @@ def test_zones_of_all_three_sizes(lines):
 def test_a_changed_date_fails_its_check_digit():
     (document,) = read(forms.travel_document(TD3[0], TD3[1].replace("F12", "F42")))
     assert finding_codes(document) == {"mrz_check_failed"}
+
+
+def test_a_letter_o_in_a_number_and_a_zone_with_no_expiry():
+    first, second = "I<UTOK52O81736", "7408122F<<<<<<0UTO<<<<<<<<<<<"
+    first = (first + check_digit(first[5:])).ljust(30, "<")
+    second += check_digit(first[5:] + second[:7] + second[8:15] + second[18:])
+    (document,) = read(forms.travel_document(first, second, TD1[2]))
+    read_as = [fields_of(document)[name] for name in ("document_number", "valid_until")]
+    assert (read_as, finding_codes(document)) == (["K52O81736", "indefinite"], set())
+
+
+def test_a_long_number_whose_check_digit_counts_the_filler():
+    first = f"IDBEL000765432<118{check_digit('000765432<118')}".ljust(30, "<")
+    assert "document_number" not in mrz.failed_checks("\n".join([first, *TD1[1:]]))
 
 
 def test_a_country_code_padded_with_fillers():

@@ -1,20 +1,16 @@
 """Licences, from pixels to findings."""
 
+import datetime
+
 import pytest
 
 from tests import forms
-from tests.forms import CODE, NAME, credit_code, fields_of, finding_codes, read
+from tests.forms import CODE, NAME, credit_code, fields_of, finding_codes, one, read
 
 SOLE_TRADER = credit_code("92449999MA5K3T7Q")
 ENDS_IN_ZERO = next(
     code for n in range(100) if (code := credit_code(f"91449999MA5K3T{n:02}"))[-1] == "0"
 )
-
-
-def one(form, kind="business_licence"):
-    (document,) = read(form)
-    assert document.kind == kind
-    return document
 
 
 def test_a_company_s_licence():
@@ -26,6 +22,7 @@ def test_a_company_s_licence():
         "representative": "李明华",
         "established": "2018-05-21",
         "address": "示例市虚构路1号",
+        "scope": "日用百货销售",
         "valid_from": "2018-05-21",
         "valid_until": "indefinite",
     }
@@ -65,10 +62,6 @@ HONEST = {
             "执行事务合伙人": "赵强",
         },
         {"name": "示例市恒信投资中心(有限合伙)", "representative": "赵强"},
-    ),
-    "15-digit number": (
-        {"title": "企业法人营业执照", "统一社会信用代码": None, "注册号": "110108000000016"},
-        {"registration_number": "110108000000016", "credit_code": None},
     ),
     "title too faint to read": (
         {"title": "", "营业期限": None, "经营范围": None},
@@ -120,18 +113,29 @@ def test_a_changed_character_stays_wrong_and_is_reported(place):
 @pytest.mark.parametrize(
     ("changes", "finding"),
     [
-        ({"统一社会信用代码": SOLE_TRADER}, "entity_type_mismatch"),
+        ({"统一社会信用代码": SOLE_TRADER}, "converted_business"),
         ({"统一社会信用代码": credit_code("91289999MA5K3T7Q")}, "region_unknown"),
         ({"住所": "浙江省示例市虚构路1号"}, "region_mismatch"),
         ({"营业期限": "2018年05月21日至2017年05月20日"}, "dates_out_of_order"),
         ({"营业期限": "2018年05月21日至2023年05月20日"}, "expired"),
         ({"成立日期": "2098年05月21日"}, "date_in_future"),
         ({"qr": f"http://example.invalid/?uniscid={SOLE_TRADER}"}, "qr_code_mismatch"),
-        ({"统一社会信用代码": None, "注册号": "110108000000017"}, "registration_number_invalid"),
     ],
 )
 def test_findings(changes, finding):
     assert finding_codes(one(forms.licence(**changes))) == {finding}
+
+
+@pytest.mark.parametrize(
+    ("number", "findings"),
+    [("110108000000016", set()), ("110108000000017", {"registration_number_invalid"})],
+)
+def test_a_licence_with_a_15_digit_number_is_superseded(number, findings):
+    dates = {"成立日期": "2009年05月21日", "营业期限": "2009年05月21日至长期"}
+    document = one(forms.licence("企业法人营业执照", 统一社会信用代码=None, 注册号=number, **dates))
+    assert document.numbers == {"registration_number": number}
+    assert finding_codes(document) == {"licence_superseded", *findings}
+    assert finding_codes(document, as_of=datetime.date(2017, 12, 31)) == findings
 
 
 def test_a_qr_code_that_agrees():

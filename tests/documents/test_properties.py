@@ -69,6 +69,18 @@ def test_every_day_in_every_spelling(day):
         assert date_of(DATE.search(spelled)) == day == DateColumn([])(spelled)
 
 
+@given(st.dates(datetime.date(1900, 1, 1), datetime.date(2199, 12, 31)), st.sampled_from("〇○零O"))
+def test_every_day_with_the_short_words_for_twenty_and_thirty(day, zero):
+    digits = f"{zero}一二三四五六七八九"
+
+    def words(number):
+        tens, units = divmod(number, 10)
+        return ("", "十", "廿", "卅")[tens] + digits[units] * bool(units)
+
+    year = "".join(digits[int(each)] for each in str(day.year))
+    assert date_of(DATE.search(f"{year}年{words(day.month)}月{words(day.day)}日")) == day
+
+
 @given(st.text(), st.text())
 def test_any_text_may_be_compared_and_checked(one, other):
     assert name_match(typed(one), typed(one)) in ("same", "unknown")

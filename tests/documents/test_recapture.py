@@ -6,8 +6,7 @@ import pytest
 from PIL import Image
 
 import kanhe
-from kanhe.documents.loading import load_pages
-from kanhe.synth.submissions import SubmissionSpec, draw
+from tests import forms
 
 
 def under_a_lamp(pixels):
@@ -28,10 +27,11 @@ def on_a_screen(pixels):
     [(np.asarray, []), (under_a_lamp, ["photocopy"]), (on_a_screen, ["screen_photo"])],
 )
 def test_they_are_low_findings_that_a_policy_can_act_on(tmp_path, capture, expected):
-    (page,) = load_pages(draw(SubmissionSpec("a", "scanner", None)).files["business_licence"])
-    picture = Image.fromarray(np.clip(capture(page.pixels), 0, 255).astype(np.uint8))
+    pixels = capture(np.asarray(forms.licence().image))
+    picture = Image.fromarray(np.clip(pixels, 0, 255).astype(np.uint8))
     picture.save(path := tmp_path / "a.jpg", quality=90)
     result = kanhe.assess(path)
     assert ([each.code for each in result.all_findings], result.decision) == (expected, "accept")
-    strict = kanhe.Policy(effects={"photocopy": "resubmit", "screen_photo": "resubmit"})
+    effects = {"photocopy": "resubmit", "screen_photo": "resubmit"}
+    strict = kanhe.Policy(effects=effects)
     assert kanhe.assess(path, policy=strict).decision == ("resubmit" if expected else "accept")

@@ -26,7 +26,7 @@ def pages():
     """By kind, for two merchants."""
 
     def crop(data):
-        reading = read_page(next(load_pages(data)))
+        (reading,) = read_page(next(load_pages(data)))
         return original_of(reading.page.pixels, next(transcripts(reading))).crop()
 
     drawn = [draw(SubmissionSpec(seed, "phone", None)).files for seed in "ab"]
