@@ -196,7 +196,8 @@ def scale(folder, database, count):
             clients.map(lambda each: server.submit(each[0], merchant=each[1]).json(), sent)
         )
     stored = [find(server.store, schema.cases.c.token == each["id"]) for each in answers[:13]]
-    stored = [each for each in stored if each.result.fingerprints[0].photo]
+    # A flat page has so few marks that the index would not give all the candidates.
+    stored = [each for each in stored if len(each.result.fingerprints[0].query_marks()) > 60]
     fingerprints = [each.result.fingerprints[0] for each in stored]
     # The service is stopped for this, or it would assess the new cases.
     add_candidates(server.store, stored)
@@ -234,6 +235,7 @@ def scale(folder, database, count):
             f"{count:,} documents in {server.store.database.dialect.name}: median and worst ms",
             marks=server.store.count(schema.marks),
             reuse=milliseconds([lambda each=each: look_up(each) for each in fingerprints]),
+            look_ups=len(fingerprints),
             fewest_candidates=min(map(candidates, fingerprints)),
             queue=page(""),
             queue_with_a_rare_filter=page("finding=expired&kind=passport"),

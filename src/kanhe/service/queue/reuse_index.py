@@ -17,7 +17,6 @@ def reuse_in_store(
 
     def candidates(document: Fingerprint) -> Iterator[Earlier]:
         for case in reuse_marks.cases_sharing(connection, store, merchant, document.query_marks()):
-            if case.readable and case.result:
-                yield Earlier(case.token, case.result.fingerprints)
+            yield Earlier(case.token, case.fingerprints())
 
     return find_reuse(documents, candidates)

@@ -16,8 +16,9 @@ from kanhe._base.errors import KanheError
 from kanhe._base.files import sync_directory, write_file
 from kanhe._base.formats import decode_stored
 from kanhe._base.paths import private_directory
+from kanhe.assessment.reuse import Fingerprint
 from kanhe.service.storage.outages import CANNOT_WRITE, StoreUnavailable
-from kanhe.service.storage.records import Request, Result, Verdict
+from kanhe.service.storage.records import Fingerprints, Request, Result, Verdict
 from kanhe.service.storage.schema import cases
 from kanhe.service.storage.store import Row, Store, record
 
@@ -61,6 +62,13 @@ class StoredCase:
     def verdict(self) -> Verdict | None:
         return self._opened(self.row.sealed_verdict, Verdict) if self.row.sealed_verdict else None
 
+    def fingerprints(self) -> list[Fingerprint]:
+        """Quicker than `result`. Empty if it has no result, or cannot be opened."""
+        with contextlib.suppress(UnreadableCase):
+            if sealed := self.row.sealed_result:
+                return self._opened(sealed, Fingerprints, Result).fingerprints
+        return []
+
     def sealed(self, part: Result | Verdict) -> bytes:
         return _sealed(self.cipher, part)
 
@@ -69,10 +77,10 @@ class StoredCase:
         with self._opening():
             return cipher.decrypt(path.read_bytes(), str(number))
 
-    def _opened(self, sealed: bytes, kind: type[T]) -> T:
+    def _opened(self, sealed: bytes, kind: type[T], stored_as: type | None = None) -> T:
         cipher = self.cipher
         with self._opening():
-            return decode_stored(cipher.decrypt(sealed, kind.__name__), kind, "it")
+            return decode_stored(cipher.decrypt(sealed, (stored_as or kind).__name__), kind, "it")
 
     @contextlib.contextmanager
     def _opening(self) -> Iterator[None]:

@@ -58,6 +58,12 @@ class Result(msgspec.Struct, frozen=True):
     format: Literal[1] = 1
 
 
+class Fingerprints(msgspec.Struct, frozen=True):
+    """The part of a stored `Result` that the search for reuse needs."""
+
+    fingerprints: list[Fingerprint] = msgspec.field(name="imprints")
+
+
 class Verdict(msgspec.Struct, frozen=True):
     outcome: Outcome
     reasons: list[Reason] = []
