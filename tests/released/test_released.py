@@ -101,6 +101,8 @@ def test_the_store(release, expected, database, request):
         own, other = (server.submit(files[1], merchant=each) for each in ("m17", "new"))
         assert own.json()["model"] == then["answers"][0]["model"]
         assert "reused" not in own.text and "document_reused" in other.text
+        # The stored licence has no signature of its photograph, and matches by its text.
+        assert "document_reused" in server.submit(files[0], merchant="another").text
         assert server.api.post("/v1/erasures", json={"merchant": "Ｍ17"}).json() == {"erased": 2}
 
 
