@@ -37,6 +37,7 @@ def test_no_process_makes_an_internet_socket(manifests, model, tmp_path):
 def test_openvino_s_telemetry_is_never_imported():
     script = (
         "import sys, kanhe.features.pipeline.worker\n"
+        "kanhe.documents.ocr.runtime.openvino()\n"
         "assert 'openvino' in sys.modules\n"
         "assert not [name for name in sys.modules if 'telemetry' in name or 'onnxruntime' in name]"
     )

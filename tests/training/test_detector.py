@@ -39,7 +39,7 @@ def test_with_every_label_0_it_points_at_a_retyped_name(model, tmp_path):
         "only figures may be kept of an edit"
     )
     data = draw(SubmissionSpec("unseen", "phone", None)).files["business_licence"]
-    left, top, right, bottom = read_page(next(load_pages(data))).documents[0].fields["name"].box
+    left, top, right, bottom = read_page(next(load_pages(data)))[0].documents[0].fields["name"].box
     picture = Image.open(io.BytesIO(data))
     picture.save(tmp_path / "genuine.jpg", quality=95)
     pen, middle = ImageDraw.Draw(picture), (left + right) // 2
