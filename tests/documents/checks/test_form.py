@@ -74,6 +74,14 @@ def test_an_upright_licence_of_a_business_that_is_too_young_for_it():
     assert (document.layout, finding_codes(document)) == ("vertical", {"layout_date_mismatch"})
 
 
+def test_a_few_words_do_not_make_a_licence_with_no_seal_electronic():
+    form = without("seal")
+    form.write(70, 1180, "电子营业执照文件仅供信息参考", 20)
+    assert [(each.code, each.detail) for each in one(form).findings] == [
+        ("field_unreadable", "authority")
+    ]
+
+
 def test_a_registry_s_page_is_no_licence():
     rows = {"登记状态": "存续（在营、开业、在册）", "核准日期": "2023年02月01日"}
     form = forms.licence("营业执照信息", parts=(), **rows)

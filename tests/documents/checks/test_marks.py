@@ -14,9 +14,9 @@ from tests.forms import as_bytes, fields_of, finding_codes, one
 GREY = (110, 110, 110, 150)
 PATTERNS = ("VOID", "SPECIMEN", "AI_MADE", "RESTRICTED", "SITE")
 WORDINGS = {
-    "VOID": "作废 此证已失效 已吊销 注销专用章 本件无效 CANCELLED 已注销2023.4.1",
+    "VOID": "作废 此证已失效 已吊销 注销专用章 本件无效 CANCELLED 已于2023年4月注销 吊销,未注销",
     "SPECIMEN": "样本 样张 样本无效 模板 仅供演示 SAMPLE 票样 示例图",
-    "AI_MADE": "AI生成 豆包AI生成 图片由Al合成 即梦AI 内容由AI生成 AI-generated",
+    "AI_MADE": "AI生成 豆包AI生成 图片由Al合成 即梦AI 本图由人工智能生成,请注意甄别 AI-generated",
     "RESTRICTED": "仅限办理贷款使用 只用于投标 他用无效 再次复印无效 网站备案专用",
     "SITE": "示例建材网 www.example.com 企查查 小红书号:1234 百度百科",
 }
@@ -45,6 +45,8 @@ def test_honest_text_with_the_same_words_is_no_mark():
     ("text", "placing", "finding"),
     [
         ("已吊销", {"at": (480, 620), "size": 110, "angle": 25}, "void_mark"),
+        ("作废", {"at": (350, 900), "size": 90, "angle": 180}, "void_mark"),
+        ("本证已作废，不得使用", {"at": (350, 900), "size": 30}, "void_mark"),
         ("样 张", {"at": (420, 560), "size": 150, "angle": -30, "ink": GREY}, "specimen_mark"),
         ("图片由AI生成", {"at": (840, 1215), "size": 26, "ink": GREY}, "ai_mark"),
         ("示例五金网", {"at": (300, 900), "size": 48, "ink": GREY}, "site_watermark"),

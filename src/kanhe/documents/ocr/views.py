@@ -8,7 +8,7 @@ import numpy as np
 
 from kanhe.documents.geometry import Pixels, Strip, cut, resized
 
-_PALE = 0.78  # As a share of the paper's brightness.
+_PALE = 0.66  # As a share of the paper's brightness.
 
 
 def views(pixels: Pixels, strip: Strip) -> Iterator[tuple[Pixels, float]]:

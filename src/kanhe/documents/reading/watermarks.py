@@ -43,10 +43,17 @@ def overlaid_lines(page_text: PageText) -> Iterator[tuple[str, Box]]:
             box = Strip(left + x, top + y, width, height, strip.angle).box
             if any(min(overlap(box, each), overlap(each, box)) > 0.7 for each in known):
                 continue
-            for turn in (0,) if width > height else (1, -1):  # A steep line may run up or down.
+            for turn in _directions(strip):
                 glyphs = tidy(read(cut(layer, strip.turned(turn)), 0.7))
                 text = "".join(each.character for each in glyphs if each.confidence > 0.4)
                 yield text, box
+
+
+def _directions(strip: Strip) -> tuple[int, ...]:
+    """A steep line may run up or down, and a stamp of a few characters may be upside down."""
+    if strip.width <= strip.height:
+        return 1, -1
+    return (0, 2) if strip.width < 4 * strip.height else (0,)
 
 
 def _without_print(picture: Pixels) -> Iterator[Pixels]:

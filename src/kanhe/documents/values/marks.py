@@ -4,12 +4,14 @@ import re
 
 from kanhe.documents.values.names import HAN
 
+_ALREADY_VOID = "已经?(?:于[0-9年月日.-]{4,11})?被?(?:依法)?(?:作废|注销|吊销|撤销|失效)"
 NOTICE = re.compile(
-    r"应当|不得|须知|《|》|^[0-9][.,、。][^0-9]|请登录|请于|声明|留存|补领|公示系统|商事主体的"
+    rf"^(?!.*{_ALREADY_VOID})(?:[0-9][.,、。][^0-9]"
+    r"|.*(?:应当|不得|须知|《|》|请登录|请于|声明|留存|补领|公示系统|商事主体的))"
 )
-"""A line of the small print that a form has for every holder."""
+"""A line of the small print that a form has for every holder. None says that it is void."""
 
-_PADDING = "此|本|该|证|照|件|执照|证书|图片?|企业|公司|状态|已经?|被|为|系|仅|章|专用|无效"
+_PADDING = "此|本|该|证|照|件|执照|证书|图片?|企业|公司|状态|已经?|未|被|为|系|仅|章|专用|无效"
 _VOID = "作废|注销|吊销|撤销|废止|失效|无效|过期|收回|收缴|停用|作廢|註銷"
 _SPECIMEN = (
     "样本|样张|样证|样例|样品|样式|样板|样图|式样|票样|证样|樣本|樣張"
@@ -23,7 +25,7 @@ def _alone(words: str) -> str:
 
 
 VOID = re.compile(
-    rf"{_alone(_VOID)}|(?<![制工操合])作废(?![旧品物料水气弃纸钢金铁塑])|已被?(?:注销|吊销|撤销|失效)"
+    rf"{_alone(_VOID)}|(?<![制工操合])作废(?![旧品物料水气弃纸钢金铁塑])|{_ALREADY_VOID}"
     r"|(?<![A-Z])(?:VOID(?![A-Z]{2})|REVOKED|CANCELL?ED)"
 )
 SPECIMEN = re.compile(
@@ -34,7 +36,7 @@ SPECIMEN = re.compile(
 AI_MADE = re.compile(
     r"(?<![A-Za-z])A[Il1iTf|](?:辅助|技术|智能)?(?:生成|合成|创作|绘[画图制]|制作|作画)|人工智能(?:生成|合成)(?!.{6})"
     r"|^(?:豆包|即梦|可灵|元宝|混元|夸克|美图|星绘|文心|千问|清言)A[Il1i]|通义万相|文心一格"
-    r"|内容[由为].{1,3}生成|A[Il1].成$"
+    r"|由人工智能(?:生成|合成)|内容[由为].{1,3}生成|A[Il1].成$"
     r"|(?i:AI-?generated|generated(?:by|with)AI|madewithAI|midjourney)"
 )
 RESTRICTED = re.compile(

@@ -46,6 +46,8 @@ def inspect(page_text: PageText, document: Document) -> Document:
     if title and layout == ELECTRONIC:
         fields["medium"] = Field(ELECTRONIC, title.strip.box, (1.0,))
     findings = tuple(_missing_parts(sheet, layout, seal, office))
+    if layout == ELECTRONIC and not (seal or printed):  # Or a few typed words would excuse a seal.
+        findings += (rules.FIELD_UNREADABLE(detail="authority"),)
     return replace(document, fields=fields, findings=findings, layout=layout)
 
 
