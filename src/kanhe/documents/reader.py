@@ -2,6 +2,7 @@
 
 import bisect
 import dataclasses
+import itertools
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -26,10 +27,10 @@ from kanhe.documents.ocr.views import colourless, dark_print
 from kanhe.documents.options import ReadingOptions
 from kanhe.documents.reading.framing import find_text, region_to_enlarge
 from kanhe.documents.reading.page_text import PageText
-from kanhe.documents.reading.splitting import divide
+from kanhe.documents.reading.splitting import divisions
 from kanhe.documents.reading.text_reading import read_line
 
-_MOST_DIVISIONS = 2
+_MOST_DIVISIONS = 4
 _MOST_LINES = 70  # Every known kind has all its fields within this many lines.
 _NO_ORIGINAL = {rules.TYPED_PAGE.code, rules.REGISTRY_PAGE.code}  # So they are no photocopies.
 # A poor picture may only fail to show these parts, and another is asked for anyway.
@@ -48,27 +49,43 @@ class PageReading(NamedTuple):
 
 def read_page(page: Page, options: ReadingOptions | None = None) -> list[PageReading]:
     """A reading for each document, or one for the whole page if its documents cannot be parted."""
-    options, whole = options or ReadingOptions(), _skimmed_upright(page)
-    return _known(page, whole, options, _MOST_DIVISIONS) or [_read(whole, options)]
+    return _read_area(page, _skimmed_upright(page), options or ReadingOptions(), _MOST_DIVISIONS)
 
 
-def _known(page: Page, area: PageReading, options: ReadingOptions, depth: int) -> list[PageReading]:
-    """The known documents in the parts of `area`. Empty if it has no parts that show any."""
+def _read_area(
+    page: Page, area: PageReading, options: ReadingOptions, depth: int
+) -> list[PageReading]:
+    """Divide the area, and each part in turn, for as long as both parts show documents."""
     headings = {name: kind.headings for name, kind in all_kinds().items()}
 
-    def read(region: Box) -> list[PageReading]:
+    def documents_in(region: Box) -> list[PageReading]:
         part = _skimmed_upright(page, turned_box(region, area.page.pixels, -area.page.turns))
-        # A closer look at a part may show that it has several documents too.
-        readings = (depth and _known(page, part, options, depth - 1)) or [_read(part, options)]
-        return [each for each in readings if each.documents[0].kind != OTHER]
+        return [each for each in _read_area(page, part, options, depth - 1) if _is_known(each)]
 
-    division = divide(area.page_text, area.region, headings)
-    if len(division.regions) > 1:
-        return [each for region in division.regions for each in read(region)]
-    for rest, unread in division.guesses:
-        if found := read(unread):
-            return [*read(rest), *found]
-    return []
+    for regions in divisions(area.page_text, area.region, headings) if depth else ():
+        parts = list(itertools.takewhile(bool, map(documents_in, regions)))
+        if len(parts) == len(regions):
+            return sorted(itertools.chain(*parts), key=lambda each: _place(each, area))
+    return [_read(area, options)]
+
+
+def _is_known(reading: PageReading) -> bool:
+    """Whether a known document was read well enough to be sure that it is one."""
+    kinds = all_kinds()
+    return any(
+        sum(field.legible for field in each.fields.values())
+        >= min(2, len(kinds[each.kind].needs) or 1)
+        for each in reading.documents
+        if each.kind != OTHER
+    )
+
+
+def _place(reading: PageReading, area: PageReading) -> tuple[int, int]:
+    """For sorting from the top down, and then from the left."""
+    left, top, _, _ = turned_box(
+        reading.region, reading.page.pixels, area.page.turns - reading.page.turns
+    )
+    return top, left
 
 
 def _skimmed_upright(page: Page, region: Box | None = None) -> PageReading:

@@ -6,8 +6,12 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from kanhe.documents.geometry import Box, Strip, enclosing, overlap
-from kanhe.documents.reading.page_text import PageText
+import cv2
+import numpy as np
+
+from kanhe.documents.geometry import Box, Pixels, Strip, enclosing, grey, overlap, resized
+from kanhe.documents.ocr.detection import detect
+from kanhe.documents.reading.page_text import Line, PageText
 
 Headings = Mapping[str, Sequence[re.Pattern[str]]]
 """By kind of document, the labels that each one prints once."""
@@ -32,43 +36,96 @@ class _Cut(NamedTuple):
     after: list[_Heading]
 
 
-class Division(NamedTuple):
-    regions: list[Box]
-    """One for each document whose headings were read. Neighbours may overlap."""
-    guesses: list[tuple[Box, Box]]
-    """The rest of the area, and a side of it whose text is too small or too turned to be read."""
+def divisions(page_text: PageText, area: Box, headings: Headings) -> Iterator[tuple[Box, ...]]:
+    """The ways in which the area may be divided into documents, the likeliest first.
 
-
-def divide(page_text: PageText, area: Box, headings: Headings) -> Division:
+    The regions of one way may overlap. The region that is least likely to show a document is first.
+    """
     found = [
         each for line in page_text.skimmed for each in _matches(line.strip, line.text, 0, headings)
     ]
-    unread = _unread_strips(page_text, found)
-    found += _turned_headings(page_text, unread, headings)
-    boxes = [line.strip.box for line in page_text.lines]
-    return Division(list(_divided(area, found, boxes)), list(_guesses(area, found, unread)))
+    main = _main_document(found)
+    found += _turned_headings(page_text, _unread_strips(page_text, main), headings)
+    if cuts := list(_cuts(found)):
+        best = max(cuts, key=lambda cut: (cut.explained, cut.end - cut.start))
+        yield _halves(area, best, [line.strip.box for line in page_text.lines])
+    yield from _unread_sides(page_text, area, main)
+    yield from _without_the_rest(area, found)
 
 
-def _guesses(
-    area: Box, headings: Sequence[_Heading], unread: Sequence[Strip]
-) -> Iterator[tuple[Box, Box]]:
-    upright = [each for each in headings if not each.kind[1]]
-    if _explained(upright) < _LEAST_HEADINGS:
+def _main_document(headings: Sequence[_Heading]) -> list[_Heading]:
+    """Of each heading that is repeated, the one that is nearest to the middle of them all."""
+    if not headings:
+        return []
+    middle = np.median([each.box for each in headings], 0)
+    nearest_last = sorted(headings, key=lambda each: -np.abs(each.box - middle).sum())
+    return list({(each.kind, each.number): each for each in nearest_last}.values())
+
+
+def _without_the_rest(area: Box, headings: Sequence[_Heading]) -> Iterator[tuple[Box]]:
+    """The part of a long screenshot with the document. The text around it may have labels too."""
+    ordered, most = sorted(headings, key=lambda each: each.box[1]), _explained(headings)
+    if most < _LEAST_HEADINGS or area[3] - area[1] < 2 * (area[2] - area[0]):
         return
-    known = enclosing(each.box for each in upright)
-    long = [each.box for each in unread if _is_long(each)]
+    spans = itertools.combinations(range(len(ordered) + 1), 2)
+    start, end = min(
+        ((start, end) for start, end in spans if _explained(ordered[start:end]) == most),
+        key=lambda span: ordered[span[1] - 1].box[3] - ordered[span[0]].box[1],
+    )
+    top, bottom = ordered[start].box[1], ordered[end - 1].box[3]
+    reach = round(0.45 * max(bottom - top, area[2] - area[0]))
+    top = max([area[1], top - reach, *(each.box[3] for each in ordered[:start])])
+    bottom = min([area[3], bottom + reach, *(each.box[1] for each in ordered[end:])])
+    if 0 < bottom - top < 0.7 * (area[3] - area[1]):
+        yield (_moved(_moved(area, 1, top), 3, bottom),)
+
+
+def _unread_sides(
+    page_text: PageText, area: Box, main: Sequence[_Heading]
+) -> Iterator[tuple[Box, Box]]:
+    """Text beside the main document that only a closer look detects, and the rest of the area."""
+    if _explained(main) < _LEAST_HEADINGS:
+        return
+    known = enclosing(each.box for each in main)
+    size = max(known[2] - known[0], known[3] - known[1])
+    read = [line.strip.box for line in page_text.skimmed if _is_legible(line)]
     for edge in range(4):  # Left, top, right, bottom.
         sign, facing = (-1 if edge < 2 else 1), (edge + 2) % 4
-        beyond = [each for each in long if sign * each[facing] > sign * known[edge]]
-        if len(beyond) < _LEAST_UNREAD:
+        side = _moved(area, facing, known[edge] + sign * 0.12 * size)
+        if sign * (side[edge] - side[facing]) < 0.27 * size or not _has_fine_print(
+            page_text.pixels, side, size
+        ):
             continue
-        text = enclosing(beyond)
-        depth, gap = abs(text[edge] - text[facing]), abs(text[facing] - known[edge])
-        if depth > 0.12 * abs(known[edge] - known[facing]):  # A footer is thinner.
-            yield (
-                _moved(area, edge, text[facing]),
-                _moved(area, facing, text[facing] - sign * gap // 2),
+        strips = [each.box for each in detect(page_text.pixels, side) if _is_long(each)]
+        new = [each for each in strips if not any(overlap(each, box) > 0.3 for box in read)]
+        if len(new) >= _LEAST_UNREAD:
+            left, top, right, bottom = text = enclosing(new)
+            reach = round(0.4 * max(right - left, bottom - top))
+            around = (
+                max(side[0], left - reach),
+                max(side[1], top - reach),
+                min(side[2], right + reach),
+                min(side[3], bottom + reach),
             )
+            yield around, _moved(area, edge, text[facing])
+
+
+def _has_fine_print(pixels: Pixels, region: Box, size: int) -> bool:
+    """Whether some part of the region has many thin dark strokes. A desk seldom has."""
+    left, top, right, bottom = region
+    shape = (max(1, round(each * 600 / size)) for each in (right - left, bottom - top))
+    light = grey(resized(pixels[top:bottom, left:right], *shape))
+    strokes = cv2.morphologyEx(light, cv2.MORPH_BLACKHAT, np.ones((5, 5), np.uint8)) > 30
+    return bool(
+        cv2.blur(strokes.astype(np.float32), (60, 60), borderType=cv2.BORDER_CONSTANT).max() > 0.06
+    )
+
+
+def _is_legible(line: Line) -> bool:
+    glyphs = line.glyphs if line.is_read else []
+    return sum(
+        each.confidence > 0.9 and not each.character.isascii() for each in glyphs
+    ) > 0.7 * len(glyphs)
 
 
 def _moved(box: Box, edge: int, place: float) -> Box:
@@ -93,12 +150,8 @@ def _unread_strips(page_text: PageText, upright: Sequence[_Heading]) -> list[Str
     margin = round(0.1 * max(right - left, bottom - top))
     known = (left - margin, top - margin, right + margin, bottom + margin)
     strips = [each for each in page_text.strips if each.height > 1.5 * each.width]
-    for line in page_text.skimmed:
-        chinese = sum(
-            each.confidence > 0.9 and not each.character.isascii() for each in line.glyphs
-        )
-        if line.strip.width > 1.5 * line.height and chinese < 0.7 * len(line.glyphs):
-            strips.append(line.strip)
+    wide = (line for line in page_text.lines if line.strip.width > 1.5 * line.height)
+    strips += [line.strip for line in wide if not _is_legible(line)]
     return [each for each in strips if not overlap(each.box, known)]
 
 
@@ -115,15 +168,8 @@ def _turned_headings(
             yield from _matches(turned, page_text.line_at(turned).text, turns, headings)
 
 
-def _divided(region: Box, headings: Sequence[_Heading], boxes: Sequence[Box]) -> Iterator[Box]:
-    """Cut the region in two where that explains the most headings, and then each half."""
-    cuts = list(_cuts(headings))
-    if not cuts:
-        yield region
-        return
-    _, axis, start, end, before, after = max(
-        cuts, key=lambda cut: (cut.explained, cut.end - cut.start)
-    )
+def _halves(region: Box, cut: _Cut, boxes: Sequence[Box]) -> tuple[Box, Box]:
+    _, axis, start, end, before, after = cut
     start, end = _widest_gap(
         start, end, [(each[axis], each[axis + 2]) for each in boxes if overlap(each, region) > 0.5]
     )
@@ -132,8 +178,7 @@ def _divided(region: Box, headings: Sequence[_Heading], boxes: Sequence[Box]) ->
         min(end - start, max((end - start) / 2, 4 * max(each.height for each in side)))
         for side in (before, after)
     ]
-    yield from _divided(_moved(region, axis + 2, start + reach[0]), before, boxes)
-    yield from _divided(_moved(region, axis, end - reach[1]), after, boxes)
+    return _moved(region, axis + 2, start + reach[0]), _moved(region, axis, end - reach[1])
 
 
 def _cuts(headings: Sequence[_Heading]) -> Iterator[_Cut]:

@@ -30,7 +30,7 @@ ANY = re.compile(
     + "|[登发][记照]机关|^[名称类型住所]$"
 )
 HEADINGS = (
-    TITLE,
+    re.compile("^(?:企业法人|个体工商户|电子|.{0,4}企业)?营业执.?(?:.?[正副]本.?)?$"),
     re.compile(f"^.{{0,3}}(?:{CODE.pattern}|注册号)"),
     *(re.compile(f"^(?:{each.pattern})") for each in (PERSON, ESTABLISHED, TERM, SCOPE, AUTHORITY)),
     re.compile("^注册资本(?!:深圳)"),
