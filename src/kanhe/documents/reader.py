@@ -139,6 +139,8 @@ def _read(skimmed: PageReading, options: ReadingOptions) -> PageReading:
             pixels = view(page.pixels)
             closer = _skimmed(PageText(pixels, detect_within(pixels, region)))
             more = _fields(closer)
+            if view is dark_print:  # It thins the print too, so doubtful readings go wrong.
+                more = {kind: _certain(fields) for kind, fields in more.items()}
             page_text = closer if more and not found else page_text
             found = {
                 kind: _merged(found.get(kind, {}), more.get(kind, {})) for kind in found or more
@@ -165,6 +167,10 @@ def _fields(page_text: PageText) -> dict[str, Fields]:
         if not (kind.fallback and found) and (fields := kind.read(page_text)) is not None:
             found[kind.name] = fields
     return found
+
+
+def _certain(fields: Fields) -> Fields:
+    return {name: field for name, field in fields.items() if field.certain}
 
 
 def _merged(first: Fields, second: Fields) -> Fields:
