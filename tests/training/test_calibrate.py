@@ -17,7 +17,9 @@ def test_a_calibrated_model_reviews_what_its_budget_allows(small_demo, model, tm
         kanhe.calibrate(
             test, model=model, out=out, base_rate=base_rate, review_budget=budget, unseen=True
         )
-        with kanhe.Assessor(out, policy=kanhe.Policy(trust_synthetic_model=True)) as assessor:
+        with kanhe.Assessor(
+            out, policy=kanhe.Policy(trust_synthetic_model=True, allow_specimens=True)
+        ) as assessor:
             found = list(assessor.assess_all(genuine))
         return np.mean([each.risk for each in found]), np.mean(
             [each.decision == "review" for each in found]

@@ -53,7 +53,9 @@ def test_with_every_label_0_it_points_at_a_retyped_name(model, tmp_path):
     )
     picture.save(tmp_path / "edited.jpg", quality=95)
 
-    with kanhe.Assessor(model, policy=kanhe.Policy(trust_synthetic_model=True)) as assessor:
+    with kanhe.Assessor(
+        model, policy=kanhe.Policy(trust_synthetic_model=True, allow_specimens=True)
+    ) as assessor:
         genuine, edited = (
             assessor.assess(tmp_path / f"{each}.jpg") for each in ("genuine", "edited")
         )
