@@ -67,7 +67,9 @@ def test_with_every_label_0_it_points_at_a_retyped_name(model, tmp_path):
     assert (finding.code, finding.severity) == ("text_edited", "high")
     x, y = ((finding.box[i] + finding.box[i + 2]) / 2 for i in (0, 1))
     assert middle < x < right and top < y < bottom
-    untrusted = kanhe.assess(tmp_path / "edited.jpg", model=model)
+    untrusted = kanhe.assess(
+        tmp_path / "edited.jpg", model=model, policy=kanhe.Policy(allow_specimens=True)
+    )
     assert (untrusted.decision, untrusted.all_findings[0].severity) == ("accept", "info")
 
 
