@@ -23,7 +23,10 @@ def main(demo, out):
     model = (
         ["--model", path, "--trust-synthetic"] if (path := demo / "model.kanhe").exists() else []
     )
-    with tempfile.TemporaryDirectory() as home, Server(home, *model, "--sample", 0.3) as server:
+    with (
+        tempfile.TemporaryDirectory() as home,
+        Server(home, *model, "--policy", demo / "policy.toml", "--sample", 0.3) as server,
+    ):
         for number, each in enumerate(
             [retyped, *(e for e in submissions[:14] if e != retyped), retyped]
         ):

@@ -22,7 +22,8 @@ def test_the_loop(chromium, files, manifests, model, tmp_path):
         )
     ).image.save(tmp_path / "a.png")
 
-    with Server(tmp_path / "home", "--model", model, "--sample", 1) as server:
+    (policy := tmp_path / "policy.toml").write_text("allow_specimens = true")
+    with Server(tmp_path / "home", "--model", model, "--policy", policy, "--sample", 1) as server:
         upload = (f"{MARKUP}.png", (tmp_path / "a.png").read_bytes())
         forged = server.submit(files["card"], upload, merchant=MARKUP, declared_name=MARKUP).json()
         for each in [each for each in kanhe.read_manifest(manifests[0]) if not each.label][:2]:
