@@ -192,8 +192,8 @@ SEAL_MISSING = Rule(
 SEAL_FADED = Rule(
     "seal_faded",
     "low",
-    "The seal cannot be seen on this copy. A picture of the original is needed.",
-    "复印件上看不清印章，请提交原件的照片。",
+    "The seal is too faint to be seen. A clear picture of the original is needed.",
+    "看不清印章，请提交原件的清晰照片。",
     resubmit=True,
 )
 EMBLEM_MISSING = Rule(

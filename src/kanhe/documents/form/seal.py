@@ -55,6 +55,11 @@ def find_seals(pixels: Pixels, area: Strip, smallest: float, largest: float) -> 
     return seals
 
 
+def has_red_ink(pixels: Pixels, area: Strip) -> bool:
+    redness = _redness(cut_scaled(pixels, area, 48 / area.height).astype(np.float32) + 8)
+    return bool(np.percentile(redness, 90) - np.percentile(redness, 30) > 3 * _FAINTEST)
+
+
 def unrolled(pixels: Pixels, seal: Seal, inner: float, outer: float) -> Pixels:
     """The band between two shares of the radius, clockwise from the bottom, as black on white."""
     angles = np.linspace(0.5 * np.pi, 2.5 * np.pi, 1200)

@@ -72,16 +72,10 @@ class Sheet:
         low = y > self.bottom - (0.3 if seal.red else 0.2) * self.width
         return low and x > self.left + (0.68 if seal.red else 0.75) * self.width
 
-    def seal_in_picture(self, office: Line | None) -> bool:
+    def seal_place(self, office: Line | None) -> Strip:
+        """The part of `seal_area` that a seal cannot miss."""
         if office is None:
-            return (
-                self.share_in_picture(
-                    self.area(0.6, self.bottom, 0.9, self.bottom + 0.6 * self.width)
-                )
-                > 0.95
-            )
+            return self.area(0.6, self.bottom, 0.9, self.bottom + 0.6 * self.width)
         across, reach = (office.left - self.left) / self.width, 0.07 * self.width
-        place = self.area(
-            across, office.middle - reach, max(across + 0.2, 0.97), office.middle + reach
-        )
-        return self.share_in_picture(place) > 0.97
+        right = max(across + 0.2, 0.97)
+        return self.area(across, office.middle - reach, right, office.middle + reach)

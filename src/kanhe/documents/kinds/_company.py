@@ -39,7 +39,7 @@ ENTITY_TYPE = re.compile(
 _NAME = re.compile(rf"^[^{HAN}A-Za-z0-9]*([{HAN}A-Za-z0-9][{HAN}A-Za-z0-9()·•.&-]{{2,}}[{HAN})])")
 _ONLY_AN_ENDING = re.compile(r".?(?:股份)?(?:有限)?(?:责任)?分?公司|.?(?:经营部|合作社|合伙企业)")
 _AFTER_THE_NAME = re.compile("公司(.{3,})$")
-_KNOWN_PLACE = 4.0  # The log of how much likelier the code's own place is than a look-alike.
+_KNOWN_PLACE = 6.0  # The log of how much likelier the code's own place is than a look-alike.
 _CODE_RUN = re.compile(r"[0-9A-Za-z]{10,}")
 _SERIAL = re.compile(r"编号|No|N[º°9]|http|www")
 

@@ -27,10 +27,12 @@ _NUMERALS = "0123456789零壹贰叁肆伍陆柒捌玖拾佰仟一二三四五六
 _CURRENCY = r"(?:\(?(?:人民币|美[元圆]|港[元币]|欧元|日元|新台币|英镑)\)?)"
 _AMOUNT = re.compile(
     rf"[^{_NUMERALS}人美港欧日(]{{0,2}}({_CURRENCY}?[{_NUMERALS}][{_NUMERALS}.,点万萬亿]*"
-    rf"(?:[元圆园圓][{_NUMERALS}角分]*|{_CURRENCY}|(?<=[万萬亿]))[整正]?{_CURRENCY}?[整正]?)"
+    rf"(?:[元圆圓][{_NUMERALS}角分]*|{_CURRENCY}|(?<=[万萬亿])$)[整正]?{_CURRENCY}?[整正]?)"
 )
 # What the recogniser makes of these characters when it does not expect an amount.
-_AS_AMOUNT = dict(zip("市式贡貳武任件伯抬恰参柴SO", "币贰贰贰贰仟仟佰拾拾叁柒50", strict=True))
+_AS_AMOUNT = dict(
+    zip("市式贡貳武任件伯抬恰参柴国园SO", "币贰贰贰贰仟仟佰拾拾叁柒圆圆50", strict=True)
+)
 
 
 def careful_glyphs(passage: Passage) -> list[Glyph]:

@@ -60,6 +60,8 @@ def read(page_text: PageText) -> Fields | None:
             "established": read_date(values(labels.ESTABLISHED, 11)),
         }
     )
+    if _starts_late(fields.get("name"), fields.get("entity_type")):
+        del fields["name"]
     fields |= _term(page_text, code)
     address = paragraph(page_text, labels.ADDRESS, labels.ANY, fields.values())
     return fields | found({"address": read_running_text(address)})
@@ -153,6 +155,15 @@ def _name(page_text: PageText, code: Field | None) -> dict[str, Field | None]:
     if sole_trader and not name:
         name = read_person(headed[:1]) or _stars(page_text)
     return {"trade_name" if name and name.value == "none" else "name": name}
+
+
+def _starts_late(name: Field | None, below: Field | None) -> bool:
+    """Whether the name begins well right of the value below it, as when its start is hidden."""
+    if not (name and below and name.strips and below.strips):
+        return False
+    first, other = name.strips[0], below.strips[0]
+    start = other.locate(*first.at(-first.width / 2))[0] + other.width / 2
+    return start > 1.8 * first.height
 
 
 def _stars(page_text: PageText) -> Field | None:

@@ -10,7 +10,7 @@ from kanhe.documents.document import Document, Field
 from kanhe.documents.findings import RawFinding
 from kanhe.documents.form import ornaments
 from kanhe.documents.form.issuer import read_authority, read_issue_date
-from kanhe.documents.form.seal import Seal, find_seals
+from kanhe.documents.form.seal import Seal, find_seals, has_red_ink
 from kanhe.documents.form.sheet import Sheet
 from kanhe.documents.kind import found
 from kanhe.documents.kinds.business_licence import labels
@@ -92,9 +92,10 @@ def _missing_parts(
         yield rules.FORM_CROPPED() if cropped else rules.TYPED_PAGE()
         return
     if not seal and layout != ELECTRONIC:
-        if not sheet.seal_in_picture(office):
+        if sheet.share_in_picture(place := sheet.seal_place(office)) < 0.96:
             yield rules.FORM_CROPPED()
-        elif emblem.found and not emblem.coloured:  # A copier may drop red ink altogether.
+        # A copier may drop red ink altogether, and a small picture may blur a pale seal's ring.
+        elif (emblem.found and not emblem.coloured) or has_red_ink(sheet.page_text.pixels, place):
             yield rules.SEAL_FADED()
         else:
             yield rules.SEAL_MISSING()
