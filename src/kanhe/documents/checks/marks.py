@@ -8,7 +8,7 @@ from kanhe.documents.findings import RawFinding
 from kanhe.documents.geometry import overlap
 from kanhe.documents.kinds import OTHER
 from kanhe.documents.reading.page_text import Line, PageText
-from kanhe.documents.reading.watermarks import overlaid_lines
+from kanhe.documents.reading.watermarks import corner_lines, overlaid_lines
 from kanhe.documents.values import marks
 
 _MOST_SLANTED = 8
@@ -26,6 +26,7 @@ WATERMARKS = frozenset({rules.RESTRICTED_USE.code, rules.SITE_WATERMARK.code})
 def mark_findings(page_text: PageText, document: Document) -> Iterator[RawFinding]:
     lines = [(line.text, line.strip.box) for line in _candidates(page_text, document)]
     if document.kind != OTHER:
+        lines += corner_lines(page_text.pixels)
         lines += (each for each in overlaid_lines(page_text) if not marks.NOTICE.search(each[0]))
     # On a page of no known kind, the other words are as likely to be its own text.
     for rule, pattern in _MARKS[: 1 if document.kind == OTHER else None]:

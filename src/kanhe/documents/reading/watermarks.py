@@ -15,6 +15,7 @@ _SIDE = 700
 _STROKES = (5, 8)  # The widths of print to take away, at twice that size. Its weight varies.
 _FAINT, _FULL = 0.02, 0.2  # How much darker than the paper a mark is, as a log.
 _MOST_LINES = 6
+_CORNER = (380, 110)  # In thousandths of the shorter side of the page.
 
 
 def overlaid_lines(page_text: PageText) -> Iterator[tuple[str, Box]]:
@@ -54,6 +55,28 @@ def _directions(strip: Strip) -> tuple[int, ...]:
     if strip.width <= strip.height:
         return 1, -1
     return (0, 2) if strip.width < 4 * strip.height else (0,)
+
+
+def corner_lines(pixels: Pixels) -> Iterator[tuple[str, Box]]:
+    """The bold lines in the corners, where generators put their marks over the small print."""
+    height, width = pixels.shape[:2]
+    scale = min(height, width) / 1000
+    wide, tall = (max(1, round(each * scale)) for each in _CORNER)
+    corners = [(x, y) for y in (height - tall, 0) for x in (width - wide, 0)]
+    crops = [resized(pixels[y : y + tall, x : x + wide], *_CORNER) for x, y in corners]
+    # One detection serves all four.
+    stack = cast(
+        Pixels, cv2.morphologyEx(np.vstack(crops), cv2.MORPH_CLOSE, np.ones((3, 3), np.uint8))
+    )
+    for strip in [each for each in detect(stack, coarse=True) if 50 < 2 * each.height < each.width][
+        :3
+    ]:
+        number, down = divmod(strip.y, _CORNER[1])
+        x, y = corners[min(int(number), 3)]
+        place = Strip(
+            x + strip.x * scale, y + down * scale, strip.width * scale, strip.height * scale, 0
+        )
+        yield "".join(each.character for each in tidy(read(cut(stack, strip), 0.7))), place.box
 
 
 def _without_print(picture: Pixels) -> Iterator[Pixels]:
