@@ -61,6 +61,12 @@ def throughput(files, model, folder):
         ),
         "kanhe_cli": timed([*KANHE, "assess", "--manifest", manifest, "--model", model, "--json"]),
         "kanhe_cli_no_model": timed([*KANHE, "assess", "--manifest", manifest, "--json"]),
+        "kanhe_cli_no_scope": timed(
+            [*KANHE, "assess", "--manifest", manifest, "--model", model, "--json", "--no-scope"]
+        ),
+        "kanhe_cli_no_model_no_scope": timed(
+            [*KANHE, "assess", "--manifest", manifest, "--json", "--no-scope"]
+        ),
     }
     began = time.perf_counter()
     with kanhe.Assessor(model, cache=False) as assessor:

@@ -11,6 +11,7 @@ from PIL import Image
 
 import kanhe
 from benchmarks import realdata
+from benchmarks.checks.fields import NOT_CURRENT
 from benchmarks.realdata import DATA, encoded
 from kanhe.documents.reading.mrz import failed_checks
 from kanhe.documents.submission import Submission
@@ -89,7 +90,7 @@ def measure_licences(assessor, rows, folder):
     current = [
         (row, each)
         for row, each in zip(rows, plain, strict=True)
-        if "expired" not in {f.code for f in each.all_findings}
+        if NOT_CURRENT.isdisjoint(f.code for f in each.all_findings)
     ]
     yield (
         "as uploaded",

@@ -20,9 +20,10 @@ EXACT, ALIKE = ("code", "name", "representative", "established"), ("address", "c
 # Labels that differ from what the picture plainly shows. They are counted apart.
 WRONG_LABELS = {
     "code": ("049", "217", "318"),
-    "name": ("053", "093", "167"),
-    "established": ("018",),
+    "name": ("053", "093", "167", "322"),
+    "established": ("018", "090"),
     "capital": ("122", "218"),
+    "address": ("004",),
 }
 NOT_CURRENT = {"expired", "licence_superseded"}
 
@@ -32,7 +33,7 @@ def label_of(row, name):
     if name == "established" and (found := DATE.search(text)):
         return str(date_of(found))
     if name == "capital":  # On the oldest licences, the label has the paid-in capital after it.
-        return re.sub(r"(?<=[元圆整])(?:人民币)?[^元圆整()]+万[元圆]整?$", "", text)
+        return re.sub(r"(?<=[元圆整])(?:\(?人民币\)?)?[^元圆整()]+万[元圆]整?$", "", text)
     return tidy_code(text) if name == "code" else text
 
 

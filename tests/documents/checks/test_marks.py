@@ -1,9 +1,10 @@
 """Stamps, watermarks, labels and covered fields."""
 
 import pytest
-from PIL import Image, ImageFilter
+from PIL import Image, ImageDraw, ImageFilter
 
 import kanhe
+from kanhe.documents.loading.typeface import font
 from kanhe.documents.values import marks
 from kanhe.synth.submissions import SubmissionSpec, draw
 from tests import forms
@@ -124,3 +125,10 @@ def test_a_covered_field_is_not_read_and_not_passed_over(hide, label, share, fie
     document = one(form)
     assert field not in fields_of(document)
     assert ("field_covered", field) in [(each.code, each.detail) for each in document.findings]
+
+
+def test_a_generator_s_mark_in_the_corner_over_the_small_print():
+    form = forms.licence()
+    form.write(640, 1212, "示例市市场监督管理局印制发放", 20)
+    ImageDraw.Draw(form.image).text((950, 1215), "内容由AI生成", GREY[:3], font(40, 500), "rm")
+    assert finding_codes(one(form)) == {"ai_mark"}

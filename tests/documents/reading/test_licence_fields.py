@@ -1,8 +1,12 @@
 """All that a business licence prints, and nothing that is only on it by chance."""
 
+import numpy as np
 import pytest
 from PIL import ImageDraw
 
+from kanhe.documents.geometry import Strip
+from kanhe.documents.kinds._company import CREDIT_CODE
+from kanhe.documents.reading.code_reading import read_code
 from tests import forms
 from tests.documents import layouts
 from tests.documents.layouts import OFFICE, stamped
@@ -140,3 +144,29 @@ def test_a_last_c_that_a_line_closes_into_a_0_accuses_nobody():
     form.image.paste((45, 45, 48), (right - 8, top - 60, right - 5, bottom + 20))
     document = one(form)
     assert (fields_of(document)["credit_code"], finding_codes(document)) == (code, set())
+
+
+def test_a_last_c_that_detection_cuts_in_half_is_read_whole():
+    code = next(c for n in range(100) if (c := credit_code(f"91449999MA5K3T{n:02}"))[-1] == "C")
+    form = forms.licence(统一社会信用代码=code)
+    left, top, right, bottom = form.parts["统一社会信用代码"]
+    for short in (9, 11, 13):
+        strip = Strip(
+            (left + right - short) / 2, (top + bottom) / 2, right - left - short, bottom - top, 0
+        )
+        assert read_code([(np.asarray(form.image), strip)], CREDIT_CODE).value == code
+
+
+def test_a_smudged_ending_and_asterisks_that_look_like_dots():
+    fields = fields_of(
+        one(forms.licence(名称="示例市恒信商贸有很公司", 营业期限="2018年05月21日至······"))
+    )
+    assert (fields["name"], fields["valid_until"]) == (NAME, "indefinite")
+
+
+def test_a_name_whose_start_is_painted_out_is_not_read():
+    form = forms.licence()
+    left, top, _, bottom = form.parts["名称"]
+    form.image.paste((240, 236, 224), (left, top, left + 4 + 3 * 28, bottom))
+    document = one(form)
+    assert "name" not in fields_of(document) and "field_unreadable" in finding_codes(document)

@@ -48,7 +48,7 @@ def code_places(page_text: PageText, heading: re.Pattern[str]) -> Iterator[tuple
     """Where the code headed `heading` may be: after the heading, beside it, below or above it."""
     for label in page_text.find(heading):
         line = label.line
-        near = [*page_text.beside(line, gap=7)[:1], *page_text.stacked(line.strip, 1, reach=3)[:2]]
+        near = [*page_text.beside(line, gap=7)[:2], *page_text.stacked(line.strip, 1, reach=3)[:2]]
         near += page_text.stacked(line.strip, -1)[:1]
         for span in [line.span(label.end), *(other.span() for other in near)]:
             if not _SERIAL.search(span.text) and (code := code_reading.code_in(span)):
@@ -109,13 +109,12 @@ def read_name(
             field = read_again(
                 page_text.pixels, field, town + field.value[len(town) :], head_start=_KNOWN_PLACE
             )
-    if ending := re.search(r".限(责任)?公司$", field.value):
-        # Only 有 can stand before 限公司, so a smudged character there is corrected.
+    if ending := re.search("(.限|有[很跟银眼恨根艰浪狠])(责任)?公司$", field.value):
+        # Only 有限 can stand there, so a smudged character in it is corrected.
         at = ending.start()
-        sure = (*field.confidences[:at], 1.0, *field.confidences[at + 1 :])
-        field = replace(
-            field, value=f"{field.value[:at]}有{field.value[at + 1 :]}", confidences=sure
-        )
+        sure = (*field.confidences[:at], 1.0, 1.0, *field.confidences[at + 2 :])
+        value = f"{field.value[:at]}有限{field.value[at + 2 :]}"
+        field = replace(field, value=value, confidences=sure)
     return field
 
 

@@ -13,6 +13,7 @@ from kanhe.documents.kinds import _company
 from kanhe.documents.kinds.business_licence import labels
 from kanhe.documents.options import ReadingOptions
 from kanhe.documents.reading import code_reading, qr
+from kanhe.documents.reading.long_text import read_long_text
 from kanhe.documents.reading.page_text import Line, PageText, Passage
 from kanhe.documents.reading.paragraphs import paragraph
 from kanhe.documents.reading.text_reading import (
@@ -31,6 +32,7 @@ _REGISTRATION = code_reading.Scheme(
 )
 _ORGANISATION = re.compile("([个家].经营)")
 _NO_TRADE_NAME = re.compile(r"[*※★×xX·.-]{2,}|[*※★]|无|\(?无(?:字号|名称)+\)?")
+_AROUND_AN_ADDRESS = re.compile(f"{labels.ANY.pattern}|^有限责任公司|^股份有限公司|^个体工商户")
 _SHANDONG = "37"
 
 
@@ -63,15 +65,14 @@ def read(page_text: PageText) -> Fields | None:
     if _starts_late(fields.get("name"), fields.get("entity_type")):
         del fields["name"]
     fields |= _term(page_text, code)
-    address = paragraph(page_text, labels.ADDRESS, labels.ANY, fields.values())
+    address = paragraph(page_text, labels.ADDRESS, _AROUND_AN_ADDRESS, fields.values())
     return fields | found({"address": read_running_text(address)})
 
 
 def finish(page_text: PageText, document: Document, options: ReadingOptions) -> Document:
     fields = document.fields.copy()
     if options.scope:
-        scope = paragraph(page_text, labels.SCOPE, labels.ANY, fields.values(), long=True)
-        fields |= found({"scope": read_running_text(scope)})
+        fields |= found({"scope": read_long_text(page_text, labels.SCOPE, labels.ANY, fields)})
     return replace(document, fields=fields | qr.scanned_fields(page_text.pixels, fields))
 
 
@@ -128,8 +129,10 @@ def _registration_number(page_text: PageText) -> Field | None:
         yield from _company.redetected_code_places(page_text, labels.NUMBER, labels.TITLE)
 
     # With no label beside it, only its checksum says that a number is this one.
+    # The oldest numbers, of 13 figures, have no checksum.
     field = code_reading.read_code(places(), _REGISTRATION)
-    return field if field and identifiers.is_registration_number(field.value) else None
+    oldest = field and len(field.value) == 13 and page_text.has(labels.OLD_TITLE)
+    return field if field and (oldest or identifiers.is_registration_number(field.value)) else None
 
 
 def _name(page_text: PageText, code: Field | None) -> dict[str, Field | None]:
