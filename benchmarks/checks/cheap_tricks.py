@@ -205,6 +205,12 @@ def bar_over_the_term(licence, other, rng):
     return Played([saved(_painted(licence.picture, box, (0, 0, 0)))])
 
 
+def term_painted_out(licence, other, rng):
+    if "valid_until" not in licence.boxes:
+        return None
+    return Played([saved(_painted(licence.picture, licence.boxes["valid_until"]))])
+
+
 def placeholder_as_the_person(licence, other, rng):
     return Played(
         [saved(_retyped(licence, "representative", rng.choice(["张三", "李四", "王某某"])))]
@@ -278,6 +284,7 @@ TRICKS = [
     mosaic_over_part_of_the_name,
     blur_over_part_of_the_code,
     bar_over_the_term,
+    term_painted_out,
     placeholder_as_the_person,
     one_figure_of_the_code_changed,
     qr_code_of_another_company,

@@ -6,6 +6,7 @@ import kanhe
 from kanhe._base.errors import SettingError
 from kanhe.documents.checks.submission import Checks
 from kanhe.documents.submission import Declared
+from tests import forms
 from tests.forms import CODE, ID_NUMBER, NAME, TODAY, as_read, credit_code
 
 OTHER_CODE, OTHER_NAME = credit_code("91449999MA5K3T8R"), "示例市远大建材有限公司"
@@ -88,3 +89,15 @@ def test_a_policy_can_also_let_one_pass_and_must_name_a_real_one():
     assert outcome(BACK, policy=lenient, name=NAME)[0] == "accept"
     with pytest.raises(SettingError, match="'expirey' is not a check"):
         kanhe.Policy(unchecked={"expirey": "review"})
+
+
+@pytest.mark.parametrize(
+    ("changes", "expected"),
+    [
+        ({}, {"field_unreadable"}),
+        ({"类型": "有限责任公司分公司"}, set()),
+        ({"统一社会信用代码": credit_code("91139999MA5K3T7Q")}, set()),
+    ],
+)
+def test_an_erased_term_is_unreadable_except_where_it_is_left_empty(changes, expected):
+    assert forms.finding_codes(forms.one(forms.licence(营业期限="", **changes))) == expected

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
+from kanhe.documents import rules
 from kanhe.documents.document import INDEFINITE, Document, Field, Fields
 from kanhe.documents.geometry import Pixels, Strip
 from kanhe.documents.kind import end_of_term, found
@@ -33,7 +34,7 @@ _REGISTRATION = code_reading.Scheme(
 _ORGANISATION = re.compile("([个家].经营)")
 _NO_TRADE_NAME = re.compile(r"[*※★×xX·.-]{2,}|[*※★]|无|\(?无(?:字号|名称)+\)?")
 _AROUND_AN_ADDRESS = re.compile(f"{labels.ANY.pattern}|^有限责任公司|^股份有限公司|^个体工商户")
-_SHANDONG = "37"
+_HEBEI, _SHANDONG = "13", "37"
 
 
 def read(page_text: PageText) -> Fields | None:
@@ -73,7 +74,18 @@ def finish(page_text: PageText, document: Document, options: ReadingOptions) -> 
     fields = document.fields.copy()
     if options.scope:
         fields |= found({"scope": read_long_text(page_text, labels.SCOPE, labels.ANY, fields)})
-    return replace(document, fields=fields | qr.scanned_fields(page_text.pixels, fields))
+    findings = (rules.FIELD_UNREADABLE(detail="valid_until"),) * _lacks_its_term(page_text, fields)
+    scanned = qr.scanned_fields(page_text.pixels, fields)
+    return replace(document, fields=fields | scanned, findings=findings)
+
+
+def _lacks_its_term(page_text: PageText, fields: Fields) -> bool:
+    """Whether the label has no term beside it. Hebei, and branches anywhere, may leave it empty."""
+    code, stated = fields.get("credit_code"), fields.get("entity_type")
+    if not code or code.value[2:4] == _HEBEI or (stated and "分" in stated.value):
+        return False
+    labelled = any(len(each.line.text) < 8 for each in page_text.find(labels.TERM))  # Not a notice.
+    return labelled and not end_of_term(fields)
 
 
 def also_needs(fields: Fields) -> list[str]:

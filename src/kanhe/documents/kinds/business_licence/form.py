@@ -45,7 +45,7 @@ def inspect(page_text: PageText, document: Document) -> Document:
     fields = document.fields | found({"authority": authority, "issued": issued})
     if title and layout == ELECTRONIC:
         fields["medium"] = Field(ELECTRONIC, title.strip.box, (1.0,))
-    findings = tuple(_missing_parts(sheet, layout, seal, office))
+    findings = (*document.findings, *_missing_parts(sheet, layout, seal, office))
     if layout == ELECTRONIC and not (seal or printed):  # Or a few typed words would excuse a seal.
         findings += (rules.FIELD_UNREADABLE(detail="authority"),)
     return replace(document, fields=fields, findings=findings, layout=layout)
