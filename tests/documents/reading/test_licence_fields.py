@@ -159,7 +159,7 @@ def test_a_last_c_that_detection_cuts_in_half_is_read_whole():
 
 def test_a_smudged_ending_and_asterisks_that_look_like_dots():
     fields = fields_of(
-        one(forms.licence(名称="示例市恒信商贸有很公司", 营业期限="2018年05月21日至······"))
+        one(forms.licence(名称="示例市恒信商贸有很公司", 营业期限="2018年05月21日至......"))
     )
     assert (fields["name"], fields["valid_until"]) == (NAME, "indefinite")
 

@@ -81,7 +81,8 @@ def read_code(places: Iterable[tuple[Pixels, Strip]], scheme: Scheme) -> Field |
             continue
         tried.add(strip.box)
         field = _read_at(pixels, strip, scheme)
-        if field and not scheme.is_valid(field.value):
+        doubtful = not scheme.is_valid(field.value) if field else len(tried) == 1
+        if doubtful:
             # Beside the border, detection may stop inside the last character: half a C is a 0.
             longer = _read_at(pixels, strip.part(0, 1 + 0.5 * strip.height / strip.width), scheme)
             field = longer if longer and scheme.is_sound(longer.value) else field
