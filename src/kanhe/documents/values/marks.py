@@ -37,6 +37,7 @@ AI_MADE = re.compile(
     r"(?<![A-Za-z])A[Il1iTf|](?:辅助|技术|智能)?(?:生成|合成|创作|绘[画图制]|制作|作画)|人工智能(?:生成|合成)(?!.{6})"
     r"|^(?:豆包|即梦|可灵|元宝|混元|夸克|美图|星绘|文心|千问|清言)A[Il1i]|通义万相|文心一格"
     r"|由人工智能(?:生成|合成)|内容[由为].{1,3}生成|A[Il1].成$"
+    r"|管理总.{0,4}生成$"  # Over the end of a licence's footer.
     r"|(?i:AI-?generated|generated(?:by|with)AI|madewithAI|midjourney)"
 )
 RESTRICTED = re.compile(
