@@ -51,7 +51,9 @@ def read_licence(path):
     reading = read_page(next(load_pages(path.read_bytes())))[0]
     pixels, transcript = reading.page.pixels, next(transcripts(reading))
     height, width = pixels.shape[:2]
-    fields = [clipped(each.box, width, height) for each in transcript.document.fields.values()]
+    # The box of `authority` is the whole seal, which is no text to retype.
+    read = (each for name, each in transcript.document.fields.items() if name != "authority")
+    fields = [clipped(each.box, width, height) for each in read]
     strips = [line.strip for line in transcript.lines]
     usual = np.median([strip.height for strip in strips])
     top = min((box[1] for box in fields), default=0.3 * height)
