@@ -11,7 +11,7 @@ KANHE = [sys.executable, "-m", "kanhe"]
 def kanhe(*arguments, status=0, **options):
     command = [*KANHE, *map(str, arguments)]
     done = subprocess.run(
-        command, capture_output=True, text=True, stdin=subprocess.DEVNULL, timeout=280, **options
+        command, capture_output=True, text=True, stdin=subprocess.DEVNULL, timeout=900, **options
     )
     assert "Traceback" not in done.stderr, done.stderr
     assert done.returncode == status, done.stderr

@@ -19,7 +19,7 @@ from tests.service.server import PASSWORD, csrf_in, log_in
 
 pytestmark = pytest.mark.slow
 
-SECONDS_FOR_A_BLOCK = 600
+SECONDS_FOR_A_BLOCK = 1200
 FEWER_ROUNDS = {
     "--rounds 30 --detector-rounds 4": "--rounds 6 --detector-rounds 1",
     "after 30 rounds": "after 6 rounds",

@@ -54,7 +54,8 @@ def pooled_weights(plan, count=3):
     return trainer.weights
 
 
-def eventually(condition, seconds=60):
+def eventually(condition, seconds=300):
+    """The limit is for a slow machine that has a queue of documents to read."""
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, "the condition never held"

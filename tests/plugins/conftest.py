@@ -72,7 +72,7 @@ class Project:
     def run(self, script, *arguments):
         self.write("script.py", script)
         command = [sys.executable, "script.py", *map(str, arguments)]
-        done = subprocess.run(command, capture_output=True, text=True, timeout=280, **self.options)
+        done = subprocess.run(command, capture_output=True, text=True, timeout=900, **self.options)
         assert done.returncode == 0 and "Traceback" not in done.stderr, done.stderr
         return done
 

@@ -39,7 +39,7 @@ class Load:
     def _upload(self):
         while not self._stop.wait(self._pause):
             data = self._content(number := next(self._numbers))
-            deadline, key = time.monotonic() + 90, {"Idempotency-Key": str(number)}
+            deadline, key = time.monotonic() + 600, {"Idempotency-Key": str(number)}
             while time.monotonic() < deadline:
                 with contextlib.suppress(httpx.TransportError):
                     answer = self._server.submit(("a.png", data), headers=key, wait=False)

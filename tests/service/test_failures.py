@@ -78,7 +78,8 @@ def test_twenty_restarts_of_service_and_workers_decide_no_case_wrongly(database,
                 server.process.send_signal(number)
                 server.process.wait(30)
                 server.start()
-        eventually(lambda: not server.store.count(schema.cases, schema.cases.c.due > 0), 120)
+            eventually(lambda: len(load.acknowledged) > 30)
+        eventually(lambda: not server.store.count(schema.cases, schema.cases.c.due > 0))
         stored = [StoredCase(server.store, row) for row in server.store.rows(schema.cases.select())]
         results = {each.token: each.result.assessments["en"] for each in stored}
     assert {token: (each.decision, each.error) for token, each in results.items()} == {

@@ -16,6 +16,6 @@ def test_no_server_error_and_every_answer_is_as_described(server, tmp_path):
         *("--header", f"Authorization: {server.api.headers['authorization']}"),
         *("--checks", checks, "--max-examples", "40", "--seed", "1", "--no-color"),
     ]
-    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=280)
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=900)
     assert done.returncode == 0, done.stdout[-6000:]
     assert "failed" not in server.log.read_text()

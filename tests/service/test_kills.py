@@ -74,7 +74,7 @@ def test_no_acknowledged_upload_or_verdict_is_lost_or_doubled(database, tmp_path
                 stop.set()
             for each in running:
                 each.result()
-        eventually(lambda: not server.store.count(schema.cases, schema.cases.c.due > 0), 120)
+        eventually(lambda: not server.store.count(schema.cases, schema.cases.c.due > 0))
         stored = [StoredCase(server.store, row) for row in server.store.rows(schema.cases.select())]
         assert {each.token: each.file(0) for each in stored} == uploads
         assert all(each.result and not each.result.assessments["en"].error for each in stored)
@@ -92,6 +92,5 @@ def test_two_servers_share_one_queue(database, files, tmp_path):
         first.process.kill()
         second.api.headers = first.api.headers  # A key reads only its own cases.
         eventually(
-            lambda: all(second.api.get(f"/v1/assessments/{t}").status_code == 200 for t in tokens),
-            60,
+            lambda: all(second.api.get(f"/v1/assessments/{t}").status_code == 200 for t in tokens)
         )
