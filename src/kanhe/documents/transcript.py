@@ -8,6 +8,7 @@ import msgspec
 from kanhe.documents.document import Document
 from kanhe.documents.geometry import Strip, enclosing
 from kanhe.documents.loading.page import Origin
+from kanhe.documents.ocr.recognition import text_of
 from kanhe.documents.picture_hash import picture_hash
 from kanhe.documents.reader import PageReading
 from kanhe.documents.reading.page_text import Line
@@ -51,7 +52,7 @@ def transcripts(reading: PageReading) -> Iterator[Transcript]:
 
     def printed(line: Line) -> PrintedLine:
         glyphs = line.glyphs if line in page_text.skimmed else []
-        text = "".join(glyph.character for glyph in glyphs)
+        text = text_of(glyphs)
         strip = Strip(*map(float, line.strip))
         confidences = tuple(glyph.confidence for glyph in glyphs)
         return PrintedLine(strip, text, confidences, tuple(glyph.position for glyph in glyphs))

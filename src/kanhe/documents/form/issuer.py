@@ -8,7 +8,7 @@ import numpy as np
 from kanhe.documents.document import CERTAIN, LEGIBLE, Field
 from kanhe.documents.form.seal import Seal, unrolled
 from kanhe.documents.geometry import Pixels, Strip, cut, overlap
-from kanhe.documents.ocr.recognition import Glyph, read
+from kanhe.documents.ocr.recognition import Glyph, read, text_of
 from kanhe.documents.reading.page_text import Line, PageText, Passage, tidy
 from kanhe.documents.reading.text_reading import read_running_text
 from kanhe.documents.values import places
@@ -41,7 +41,7 @@ def read_authority(
             readings.append(glyphs)
             if field := _office(glyphs, seal):
                 return field, seal
-        if in_place(seal) and not any("公司" in _text(each) for each in readings):
+        if in_place(seal) and not any("公司" in text_of(each) for each in readings):
             doubtful.append(seal)
     beside = read_running_text(printed) if printed else None
     named = beside if beside and _OFFICE.fullmatch(beside.value) else None
@@ -103,7 +103,7 @@ def _agreed_date(pixels: Pixels, strip: Strip) -> Field | None:
         figures = [each for each in glyphs if each.character.isascii()]
         if len(figures) == 8:  # The preprinted characters may be lost under the figures.
             glyphs = [*figures[:4], _DASH, *figures[4:6], _DASH, *figures[6:]]
-        if (found := DATE.search(_text(glyphs))) and (date := date_of(found)):
+        if (found := DATE.search(text_of(glyphs))) and (date := date_of(found)):
             sure = min(
                 glyphs[at].confidence for part in (1, 2, 3) for at in range(*found.span(part))
             )
@@ -133,7 +133,7 @@ def _without_seal(pixels: Pixels, strip: Strip) -> Iterator[tuple[Pixels, float]
 def _office(glyphs: Sequence[Glyph], seal: Seal) -> Field | None:
     """The office's name: a real place, one of a few fixed phrases, and perhaps a branch."""
     glyphs = [each for each in glyphs if not each.character.isascii()]
-    text = _text(glyphs)
+    text = text_of(glyphs)
     fits = [
         (len(office) - 3 * wrong, at, office)
         for office in _OFFICES
@@ -157,7 +157,3 @@ def _office(glyphs: Sequence[Glyph], seal: Seal) -> Field | None:
     sure = float(np.mean([each.confidence for each in glyphs[:at]]))
     name = place + office + (branch[1] or "")
     return Field(name, seal.box, (round(sure, 3),)) if sure >= LEGIBLE else None
-
-
-def _text(glyphs: Iterable[Glyph]) -> str:
-    return "".join(each.character for each in glyphs)

@@ -1,7 +1,7 @@
 """Reading one strip of text, freely or within an alphabet."""
 
 import functools
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -46,6 +46,10 @@ def read(crop: Pixels, stretch: float = 1.0) -> list[Glyph]:
         Glyph(characters[best[step]], float(confidence), (float(run.mean()) + 0.5) / span)
         for run, step, confidence in zip(runs, steps, confidences, strict=True)
     ]
+
+
+def text_of(glyphs: Iterable[Glyph]) -> str:
+    return "".join(each.character for each in glyphs)
 
 
 def spell(crop: Pixels, alphabet: Mapping[str, str], stretch: float = 1.0) -> list[Spelling]:

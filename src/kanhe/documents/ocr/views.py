@@ -39,13 +39,12 @@ def without_rules(pixels: Pixels, strip: Strip) -> Iterator[tuple[Pixels, float]
 
 def colourless(pixels: Pixels) -> Pixels:
     """The brightest channel of a page, in which seals and coloured marks fade."""
-    red, green, blue = cv2.split(pixels)
-    return cast(Pixels, cv2.cvtColor(cv2.max(red, cv2.max(green, blue)), cv2.COLOR_GRAY2RGB))
+    return cast(Pixels, cv2.cvtColor(_brightest(pixels), cv2.COLOR_GRAY2RGB))
 
 
 def dark_print(pixels: Pixels) -> Pixels:
     """A page without its pale marks, such as a grey watermark that detection joins to the text."""
-    light = cv2.split(colourless(pixels))[0]
+    light = _brightest(pixels)
     height, width = light.shape
     small = cv2.resize(light, (64, 64), interpolation=cv2.INTER_AREA)
     paper = cv2.resize(cv2.dilate(small, np.ones((3, 3), np.uint8)), (width, height))
@@ -58,6 +57,11 @@ def darkness(pixels: Pixels, strip: Strip) -> float:
     """How black the ink in `strip` is, from 0 to 1. Coloured ink counts as pale."""
     ink, paper = np.percentile(cut(pixels, strip).max(2), (1, 85))
     return float(1 - ink / max(paper, 1))
+
+
+def _brightest(pixels: Pixels) -> Pixels:
+    red, green, blue = cv2.split(pixels)
+    return cast(Pixels, cv2.max(red, cv2.max(green, blue)))
 
 
 def _contrasted(light: Pixels) -> Pixels:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kanhe.documents.geometry import Box, Pixels, Strip, cut, enclosing
-from kanhe.documents.ocr.recognition import Glyph, read
+from kanhe.documents.ocr.recognition import Glyph, read, text_of
 from kanhe.documents.ocr.views import darkness
 from kanhe.documents.values.marks import NOTICE, RESTRICTED, SPECIMEN, is_mark
 
@@ -55,7 +55,7 @@ class Line:
 
     @cached_property
     def text(self) -> str:
-        return "".join(glyph.character for glyph in self.glyphs)
+        return text_of(self.glyphs)
 
     @property
     def is_read(self) -> bool:

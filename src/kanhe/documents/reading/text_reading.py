@@ -8,7 +8,7 @@ from itertools import islice
 
 from kanhe.documents.document import INDEFINITE, LEGIBLE, Field, Fields
 from kanhe.documents.geometry import cut
-from kanhe.documents.ocr.recognition import Glyph, read
+from kanhe.documents.ocr.recognition import Glyph, read, text_of
 from kanhe.documents.ocr.views import darkness, views
 from kanhe.documents.reading.page_text import Line, PageText, Passage, Span, tidy
 from kanhe.documents.values.dates import DATE, ENDLESS, date_of
@@ -43,7 +43,7 @@ def read_words(passages: Iterable[Passage], pattern: re.Pattern[str]) -> Field |
     """The first group of `pattern`, in the first passage that has it."""
     for passage in islice(passages, 4):
         glyphs = careful_glyphs(passage)
-        if found := pattern.search(_text(glyphs)):
+        if found := pattern.search(text_of(glyphs)):
             return _field(tidy_name(found[1]), passage, glyphs[slice(*found.span(1))])
     return None
 
@@ -66,7 +66,7 @@ def read_person(passages: Iterable[Passage]) -> Field | None:
 def read_running_text(passage: Passage) -> Field | None:
     """A long value, such as an address. Its confidence is a mean, as one slip does no harm."""
     glyphs = [glyph for span in passage for glyph in _best_reading(span)]
-    if len(text := SECURITY_PRINT.sub("", _text(glyphs)).lstrip(":")) < 2:
+    if len(text := SECURITY_PRINT.sub("", text_of(glyphs)).lstrip(":")) < 2:
         return None
     doubt = _doubt(glyphs) / _MOST_DOUBT
     text = _with_closing_words(text)
@@ -78,7 +78,7 @@ def read_running_text(passage: Passage) -> Field | None:
 def read_line(line: Line) -> Field | None:
     """A whole line as it is printed, with its spaces."""
     glyphs = read(cut(line.pixels, line.strip))
-    text = _text(glyphs).strip()
+    text = text_of(glyphs).strip()
     return Field(text, line.strip.box, (round(1 - _doubt(glyphs), 3),)) if text else None
 
 
@@ -93,7 +93,7 @@ def read_amount(passages: Iterable[Passage]) -> Field | None:
             else each
             for each in careful_glyphs(passage)
         ]
-        if found := _AMOUNT.match(_text(glyphs)):
+        if found := _AMOUNT.match(text_of(glyphs)):
             # Only the numerals matter. The other words could be nothing else.
             figures = [each for each in glyphs[: found.end()] if each.character in _NUMERALS]
             return _field(found[1], passage, figures)
@@ -106,7 +106,7 @@ def skim_words(passages: Iterable[Passage]) -> Field | None:
     if passage is None:
         return None
     glyphs = [glyph for span in passage for glyph in span.glyphs if _is_text(glyph)]
-    return _field(SECURITY_PRINT.sub("", _text(glyphs)), passage, glyphs) if glyphs else None
+    return _field(SECURITY_PRINT.sub("", text_of(glyphs)), passage, glyphs) if glyphs else None
 
 
 def read_date(passages: Iterable[Passage]) -> Field | None:
@@ -120,7 +120,7 @@ def read_term(page_text: PageText, passages: Iterable[Passage]) -> Fields:
     """`valid_from` and `valid_until`, as far as they are printed."""
     for passage in (_with_its_end(page_text, each) for each in islice(passages, 3) if each):
         glyphs = careful_glyphs(passage)
-        text, dates = _text(glyphs), _dates(passage, glyphs)
+        text, dates = text_of(glyphs), _dates(passage, glyphs)
         ends = [field for _, field in dates]
         if len(dates) < 2 and (endless := ENDLESS.search(text)):
             # Rows of asterisks are read with little confidence, and any of them means the same.
@@ -165,7 +165,7 @@ def _with_its_end(page_text: PageText, term: Passage) -> Passage:
 
 def _dates(passage: Passage, glyphs: Sequence[Glyph]) -> list[tuple[int, Field]]:
     dates = []
-    for found in DATE.finditer(_text(glyphs)):
+    for found in DATE.finditer(text_of(glyphs)):
         if date := date_of(found):
             digits = [glyph for part in (1, 2, 3) for glyph in glyphs[slice(*found.span(part))]]
             # The spellings of zero share the recogniser's confidence between them.
@@ -188,7 +188,7 @@ def _careful(span: Span) -> list[Glyph]:
             g.confidence >= clear or g.character in "()*" for g in readings[0]
         ):
             break
-        if len(readings) == 3 and len({_text(each) for each in readings}) == 1:
+        if len(readings) == 3 and len({text_of(each) for each in readings}) == 1:
             break
         readings.append(tidy(read(crop, 0.85 * stretch)))
     length = Counter(map(len, readings)).most_common(1)[0][0]
@@ -235,10 +235,6 @@ def _vote(column: Sequence[Glyph], share: float) -> Glyph:
         support[glyph.character] += glyph.confidence / len(column)
     winner = max(support, key=support.__getitem__)
     return Glyph(winner, support[winner] * share, column[0].position)
-
-
-def _text(glyphs: Sequence[Glyph]) -> str:
-    return "".join(glyph.character for glyph in glyphs)
 
 
 def _field(value: str, passage: Passage, glyphs: Sequence[Glyph]) -> Field:

@@ -8,7 +8,7 @@ import numpy as np
 
 from kanhe.documents.geometry import Box, Pixels, Strip, clipped, cut, enclosing, overlap, resized
 from kanhe.documents.ocr.detection import detect
-from kanhe.documents.ocr.recognition import read
+from kanhe.documents.ocr.recognition import read, text_of
 from kanhe.documents.reading.page_text import PageText, tidy
 
 _SIDE = 700
@@ -46,7 +46,7 @@ def overlaid_lines(page_text: PageText) -> Iterator[tuple[str, Box]]:
                 continue
             for turn in _directions(strip):
                 glyphs = tidy(read(cut(layer, strip.turned(turn)), 0.7))
-                text = "".join(each.character for each in glyphs if each.confidence > 0.4)
+                text = text_of(each for each in glyphs if each.confidence > 0.4)
                 yield text, box
 
 
@@ -76,7 +76,7 @@ def corner_lines(pixels: Pixels) -> Iterator[tuple[str, Box]]:
         place = Strip(
             x + strip.x * scale, y + down * scale, strip.width * scale, strip.height * scale, 0
         )
-        yield "".join(each.character for each in tidy(read(cut(stack, strip), 0.7))), place.box
+        yield text_of(tidy(read(cut(stack, strip), 0.7))), place.box
 
 
 def _without_print(picture: Pixels) -> Iterator[Pixels]:

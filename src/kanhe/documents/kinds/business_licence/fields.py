@@ -167,9 +167,10 @@ def _name(page_text: PageText, code: Field | None) -> dict[str, Field | None]:
     company = any("公司" in each.text for each in _type_passages(page_text))
     if name and company and not re.search("公司|[厂店部社院所站行馆场处)]$|中心$", name.value):
         name = None  # The law makes a company's name say so. Its end is hidden.
-    if sole_trader and not name:
-        name = read_person(headed[:1]) or _stars(page_text)
-    return {"trade_name" if name and name.value == "none" else "name": name}
+    if name or not sole_trader:
+        return {"name": name}
+    owner = read_person(headed[:1])
+    return {"name": owner} if owner else {"trade_name": _stars(page_text)}
 
 
 def _starts_late(name: Field | None, below: Field | None) -> bool:
