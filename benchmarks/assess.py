@@ -60,12 +60,14 @@ def throughput(files, model, folder):
             *([sys.executable, "-c", STOCK, "1", *files[i::cores]] for i in range(cores))
         ),
         "kanhe_cli": timed([*KANHE, "assess", "--manifest", manifest, "--model", model, "--json"]),
-        "kanhe_cli_no_model": timed([*KANHE, "assess", "--manifest", manifest, "--json"]),
+        "kanhe_cli_no_model": timed(
+            [*KANHE, "assess", "--manifest", manifest, "--model", "none", "--json"]
+        ),
         "kanhe_cli_no_scope": timed(
             [*KANHE, "assess", "--manifest", manifest, "--model", model, "--json", "--no-scope"]
         ),
         "kanhe_cli_no_model_no_scope": timed(
-            [*KANHE, "assess", "--manifest", manifest, "--json", "--no-scope"]
+            [*KANHE, "assess", "--manifest", manifest, "--model", "none", "--json", "--no-scope"]
         ),
     }
     began = time.perf_counter()
@@ -85,7 +87,7 @@ def throughput(files, model, folder):
 def start_up(file, model):
     runs = {
         "help": ["--help"],
-        "one_file": ["assess", file],
+        "one_file": ["assess", file, "--model", "none"],
         "one_file_with_model": ["assess", file, "--model", model],
     }
     return {

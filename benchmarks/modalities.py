@@ -97,7 +97,7 @@ def main():
         row(name, scores)
     trees = (boosted(examples, model, detector, seed, inputs) for seed in SEEDS)
     row("Gradient boosting", [group_maximum(each, sizes) for each in trees])
-    with kanhe.Assessor() as assessor:
+    with kanhe.Assessor("none") as assessor:
         row("Checks alone", [score("test", submissions, assessor).check_scores])
 
 

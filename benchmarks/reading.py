@@ -164,7 +164,7 @@ def measure_others(assessor, folder):
 
 def main():
     rows = realdata.licences(held_out="--held-out" in sys.argv)
-    with kanhe.Assessor(cache=False) as assessor, tempfile.TemporaryDirectory() as scratch:
+    with kanhe.Assessor("none", cache=False) as assessor, tempfile.TemporaryDirectory() as scratch:
         for name, figures in measure_licences(assessor, rows, Path(scratch)):
             print(json.dumps({name: figures}, ensure_ascii=False), flush=True)
         for name, figures in (

@@ -6,6 +6,7 @@ import subprocess
 import sys
 
 KANHE = [sys.executable, "-m", "kanhe"]
+CHECKS_ALONE = ("assess", "--model", "none")
 
 
 def kanhe(*arguments, status=0, **options):

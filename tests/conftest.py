@@ -34,6 +34,14 @@ def environment(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def without_torch(tmp_path_factory):
+    """Environment variables for a process that cannot find torch."""
+    folder = tmp_path_factory.mktemp("without-torch")
+    (folder / "sitecustomize.py").write_text("import sys; sys.modules['torch'] = None")
+    return {"PYTHONPATH": str(folder)}
+
+
+@pytest.fixture(scope="session")
 def real_data():
     folder = Path(os.environ.get("KANHE_DATA", ROOT.parent / "shared" / "data"))
     if not folder.is_dir():

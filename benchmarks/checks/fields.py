@@ -90,7 +90,7 @@ def decisions(results):
 
 def main():
     held_out = "--held-out" in sys.argv
-    with kanhe.Assessor(cache=False) as assessor:
+    with kanhe.Assessor("none", cache=False) as assessor:
         for folder, rows in (
             ("uploads", realdata.uploads(held_out)),
             ("licences", realdata.licences(held_out)),

@@ -40,7 +40,7 @@ def write(path, rows):
 
 def assessed(registry, rows):
     submissions = [Submission.of_files(row["path"]) for row in rows]
-    with kanhe.Assessor(registry=registry) as assessor:
+    with kanhe.Assessor("none", registry=registry) as assessor:
         return list(assessor.assess_all(submissions))
 
 

@@ -309,7 +309,7 @@ def reuse_findings(assessor, files):
 def print_end_to_end(paths, to_edit):
     """Each kind of copy has its own batch, so that a copy can match only an original."""
     originals = {path: (f"{path.parent.name}/{path.name}", path) for path in paths}
-    with kanhe.Assessor() as assessor:
+    with kanhe.Assessor("none") as assessor:
         matched = [
             (name, each.code, each.other_submission)
             for name, findings in reuse_findings(assessor, originals.values()).items()
@@ -319,7 +319,7 @@ def print_end_to_end(paths, to_edit):
     real, earlier = [read_licence(path) for path in to_edit], [originals[e] for e in to_edit]
     print(f"\nOf {len(real)} copies, those with photo_reused, and with any high finding of reuse")
     # Without the cache, nothing of an edited page is written to disk.
-    with kanhe.Assessor(cache=False) as assessor:
+    with kanhe.Assessor("none", cache=False) as assessor:
         for change in END_TO_END:
             copies = ((str(n), changed(each, change)[0]) for n, each in enumerate(real))
             results = reuse_findings(assessor, itertools.chain(earlier, copies))

@@ -40,7 +40,7 @@ def accepted_licences(assessor, held_out):
 
 def main():
     wanted = [each for each in sys.argv[1:] if not each.startswith("-")]
-    with kanhe.Assessor(cache=False, scope=False) as assessor:
+    with kanhe.Assessor("none", cache=False, scope=False) as assessor:
         licences = list(accepted_licences(assessor, "--held-out" in sys.argv))
         for trick in (each for each in TRICKS if each.__name__ in wanted or not wanted):
             rng = random.Random(trick.__name__)

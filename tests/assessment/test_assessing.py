@@ -44,7 +44,7 @@ def files(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def assessor():
-    with kanhe.Assessor() as assessor:
+    with kanhe.Assessor("none") as assessor:
         yield assessor
 
 
@@ -85,7 +85,7 @@ def test_a_policy_file(files, tmp_path):
         '[effects]\ncredit_code_invalid = "reject"\n',
         "utf-8-sig",
     )
-    with kanhe.Assessor(policy=policy, language="zh") as assessor:
+    with kanhe.Assessor("none", policy=policy, language="zh") as assessor:
         alone, forged = assessor.assess(files["licence"]), assessor.assess(files["forged"])
         assert assessor.assess([files["licence"], files["card"]]).decision == "accept"
     assert (alone.decision, forged.decision) == ("resubmit", "reject")
@@ -168,7 +168,16 @@ def test_input_past_a_limit_is_refused_under_a_cap_on_memory_and_time(tmp_path):
         resource.setrlimit(resource.RLIMIT_DATA, (600 << 20,) * 2)
         resource.setrlimit(resource.RLIMIT_CPU, (10,) * 2)
 
-    arguments = ("assess", "--manifest", tmp_path / "m.csv", "--json", "--workers", 2)
+    arguments = (
+        "assess",
+        "--manifest",
+        tmp_path / "m.csv",
+        "--model",
+        "none",
+        "--json",
+        "--workers",
+        2,
+    )
     single = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
     done = commands.kanhe(*arguments, status=1, preexec_fn=cap, env=single)
     endings = ["210 megapixels"] * 2 + ["the limit is 30"] * 2 + ["100 MiB", "the limit is 50"]
@@ -178,7 +187,7 @@ def test_input_past_a_limit_is_refused_under_a_cap_on_memory_and_time(tmp_path):
 
 def test_the_cache_is_private_and_a_damaged_entry_is_made_again(files, tmp_path, monkeypatch):
     monkeypatch.setenv("KANHE_HOME", str(tmp_path / "home"))
-    with kanhe.Assessor() as assessor:
+    with kanhe.Assessor("none") as assessor:
         first = assessor.assess(files["card"])
         (entry,) = [path for path in home().rglob("*") if path.is_file()]
         assert all(

@@ -59,7 +59,7 @@ def english(text):
 
 @pytest.fixture(scope="module")
 def assessor():
-    with kanhe.Assessor(language="zh", workers=1) as assessor:
+    with kanhe.Assessor("none", language="zh", workers=1) as assessor:
         yield assessor
 
 

@@ -14,7 +14,7 @@ from tests import commands, forms
 def test_paths_bytes_and_file_objects_give_the_same_fields(tmp_path):
     (path := tmp_path / "card.png").write_bytes(data := forms.as_bytes(forms.card_front()))
     (just_written := io.BytesIO()).write(data)
-    with kanhe.Assessor(workers=1) as assessor, path.open("rb") as file:
+    with kanhe.Assessor("none", workers=1) as assessor, path.open("rb") as file:
         (expected,) = assessor.assess(path).documents
         for each in (data, memoryview(data), just_written, file):
             assert [found.fields for found in assessor.assess(each).documents] == [expected.fields]
@@ -36,7 +36,7 @@ def test_content_over_the_limit_is_an_error_in_the_result():
         def read(self, size):
             return bytes(size)
 
-    result = kanhe.assess(Endless(), language="zh-CN")
+    result = kanhe.assess(Endless(), model=None, language="zh-CN")
     assert (result.decision, result.error) == ("resubmit", "文件 file-1 超过了 100 MiB 的大小上限")
 
 
@@ -54,13 +54,13 @@ def test_the_names_of_languages():
     assert {language_named(each) for each in ("EN", "en-US", "en_GB.UTF-8")} == {"en"}
     for each in ("fr", "zhx", "", None):
         with pytest.raises(kanhe.KanheError, match="the language must be"):
-            kanhe.Assessor(language=each)
+            kanhe.Assessor("none", language=each)
 
 
 def test_other_reading_options_do_not_share_a_cached_reading(tmp_path, monkeypatch):
     monkeypatch.setenv("KANHE_HOME", str(tmp_path))
     forms.card_front().image.save(card := tmp_path / "card.png")
-    commands.kanhe("assess", card, "--no-scope", "--text", "--workers", 1)
-    kanhe.assess(card, scope=False)
+    commands.kanhe("assess", card, "--model", "none", "--no-scope", "--text", "--workers", 1)
+    kanhe.assess(card, model=None, scope=False)
     endings = {each.name[64:] for each in tmp_path.glob("cache/readings-*/*/*")}
     assert endings == {"-no-scope-text", "-no-scope"}

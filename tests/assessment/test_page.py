@@ -49,7 +49,7 @@ def assessed(tmp_path_factory):
     forms.card_front().image.rotate(90, expand=True).save(folder / "card.png")
     (folder / "m.csv").write_text("submission,file\ns0,lost.png\ns1,licence.png\ns1,card.png\n")
     submissions = kanhe.read_manifest(folder / "m.csv")
-    with kanhe.Assessor(language="zh", workers=1) as assessor:
+    with kanhe.Assessor("none", language="zh", workers=1) as assessor:
         return submissions, list(assessor.assess_all(submissions))
 
 

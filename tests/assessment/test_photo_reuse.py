@@ -21,7 +21,7 @@ from tests.photos import OTHER_VALUES, photographed, resized_jpeg
 
 @pytest.fixture(scope="module")
 def assessor():
-    with kanhe.Assessor(workers=1) as running:
+    with kanhe.Assessor("none", workers=1) as running:
         yield running
 
 

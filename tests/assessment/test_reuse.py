@@ -69,7 +69,7 @@ def test_in_a_batch_the_later_row_of_another_merchant_names_the_first(tmp_path):
     rows = ["nameless,a.png,", "first,a.png,m1", "own,b.jpg,M1", "alike,c.png,m2", "copy,b.jpg,m3"]
     (tmp_path / "m.csv").write_text("\n".join(["submission,file,merchant", *rows]))
     submissions = kanhe.read_manifest(tmp_path / "m.csv")
-    with kanhe.Assessor(workers=1) as assessor:
+    with kanhe.Assessor("none", workers=1) as assessor:
         results = list(assessor.assess_all(submissions))
         apart = [
             *assessor.assess_all(submissions[4:]),

@@ -34,7 +34,7 @@ from tests import commands
         (lambda: Plan("tfn"), "Plan.model"),
         (lambda: Stop(max_rounds=0), "max_rounds"),
         (lambda: Timing(round_deadline=math.inf), "round_deadline"),
-        (lambda: kanhe.Assessor(workers=-1), "workers"),
+        (lambda: kanhe.Assessor("none", workers=-1), "workers"),
     ],
 )
 def test_a_wrong_value_is_refused_by_name(build, cause):

@@ -10,7 +10,7 @@ import pytest
 
 import kanhe as library
 from kanhe._base.paths import home
-from tests.commands import KANHE, json_lines, kanhe, the_error
+from tests.commands import CHECKS_ALONE, KANHE, json_lines, kanhe, the_error
 from tests.federation.support import eventually
 
 
@@ -29,7 +29,7 @@ def test_assess_gives_the_contract_s_object_and_python_gives_the_same(picture, m
         1,
         result["risk"],
     )
-    assert document["fields"]["credit_code"] in kanhe("assess", picture).stdout
+    assert document["fields"]["credit_code"] in kanhe(*CHECKS_ALONE, picture).stdout
 
 
 def test_the_demo_s_model_on_a_real_licence(real_data, model):
@@ -48,7 +48,7 @@ def test_a_bad_row_does_not_end_a_batch(picture, tmp_path):
     (tmp_path / "m.csv").write_text(
         "submission,file\n" + "".join(f"s{i},{n}\n" for i, n in enumerate(names))
     )
-    results = json_lines(kanhe("assess", "--manifest", tmp_path / "m.csv", "--json", status=1))
+    results = json_lines(kanhe(*CHECKS_ALONE, "--manifest", tmp_path / "m.csv", "--json", status=1))
     assert [each["submission"] for each in results] == [f"s{i}" for i in range(6)]
     causes = ["does not exist", "is empty", "cut short", "is not a picture", "is a folder"]
     assert all(cause in each["error"] for cause, each in zip(causes, results, strict=False))
@@ -178,9 +178,6 @@ def test_a_policy_loads_without_the_reader_and_dir_lists_the_interface():
     subprocess.run([sys.executable, "-c", script], check=True)
 
 
-def test_a_missing_extra_is_named(tmp_path):
-    (tmp_path / "sitecustomize.py").write_text("import sys; sys.modules['torch'] = None")
-    done = kanhe(
-        "train", "m.csv", "--out", "m", status=1, env=os.environ | {"PYTHONPATH": str(tmp_path)}
-    )
+def test_a_missing_extra_is_named(without_torch):
+    done = kanhe("train", "m.csv", "--out", "m", status=1, env=os.environ | without_torch)
     assert "pip install '.[model]'" in the_error(done)

@@ -28,10 +28,10 @@ def network_calls(command, tmp_path):
 
 
 @pytest.mark.skipif(not shutil.which("strace"), reason="needs strace")
-def test_no_process_makes_an_internet_socket(manifests, model, tmp_path):
+def test_no_process_makes_an_internet_socket(manifests, tmp_path):
     assert network_calls([sys.executable, "-c", "import socket; socket.socket()"], tmp_path)
     files = manifests[0].parent.glob("files/00001-*")
-    assert network_calls([*KANHE, "assess", *files, "--model", model], tmp_path) == []
+    assert network_calls([*KANHE, "assess", *files], tmp_path) == []
 
 
 def test_openvino_s_telemetry_is_never_imported():

@@ -51,7 +51,7 @@ DECIDED = {
 
 def test_each_row_of_the_manifest(real_data):
     submissions = kanhe.read_manifest(real_data / "faults" / "manifest.csv")
-    with kanhe.Assessor(workers=1) as assessor:
+    with kanhe.Assessor("none", workers=1) as assessor:
         results = {each.submission: each for each in assessor.assess_all(submissions, as_of=TODAY)}
 
     def codes(result):

@@ -50,7 +50,7 @@ def typed_pdf(font, encoding, codec, size, page="842 595"):
 
 @pytest.fixture(scope="module")
 def assessor():
-    with kanhe.Assessor(workers=1, cache=False) as assessor:
+    with kanhe.Assessor("none", workers=1, cache=False) as assessor:
         yield assessor
 
 

@@ -30,8 +30,10 @@ def test_they_are_low_findings_that_a_policy_can_act_on(tmp_path, capture, expec
     pixels = capture(np.asarray(forms.licence().image))
     picture = Image.fromarray(np.clip(pixels, 0, 255).astype(np.uint8))
     picture.save(path := tmp_path / "a.jpg", quality=90)
-    result = kanhe.assess(path)
+    result = kanhe.assess(path, model=None)
     assert ([each.code for each in result.all_findings], result.decision) == (expected, "accept")
     effects = {"photocopy": "resubmit", "screen_photo": "resubmit"}
     strict = kanhe.Policy(effects=effects)
-    assert kanhe.assess(path, policy=strict).decision == ("resubmit" if expected else "accept")
+    assert kanhe.assess(path, model=None, policy=strict).decision == (
+        "resubmit" if expected else "accept"
+    )

@@ -14,4 +14,4 @@ def test_new_features_do_not_read_a_file_again(manifests, model, tmp_path, monke
     )
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))
     assert kanhe.assess(file, model=model) == first and list(home().glob("cache/features-99*"))
-    assert "crashed" in kanhe.assess(file.with_name("00002-business_licence.jpg")).error
+    assert "crashed" in kanhe.assess(file.with_name("00002-business_licence.jpg"), model=None).error

@@ -5,9 +5,11 @@ import re
 import subprocess
 import sys
 import venv
+import zipfile
 
 import pytest
 
+from kanhe.model.base import BASE_PATH
 from tests.conftest import ROOT
 
 
@@ -49,6 +51,11 @@ def test_heic_is_read_only_with_a_current_decoder_of_the_user_s_own(wheel, tmp_p
         assert run("pip", "install", f"pillow-heif=={version}").returncode == 0
         done = run("kanhe", "assess", picture)
         assert (done.returncode, "send it as JPEG" in done.stderr) == (status, bool(status))
+
+
+def test_the_wheel_holds_the_base_model(wheel):
+    with zipfile.ZipFile(wheel) as archive:
+        assert archive.read("kanhe/model/base.kanhe") == BASE_PATH.read_bytes()
 
 
 def test_a_small_demo_from_a_git_url(tmp_path):

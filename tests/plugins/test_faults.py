@@ -6,7 +6,7 @@ import pytest
 
 from kanhe import KanheError
 from kanhe.plugins import Kind, Plugin, Rule, register
-from tests.commands import free_port, json_lines, the_error
+from tests.commands import CHECKS_ALONE, free_port, json_lines, the_error
 
 START = """
 from kanhe.plugins import *
@@ -36,7 +36,7 @@ def install(project, code):
 )
 def test_a_check_that_fails_leads_to_review(project, pictures, plugin, logged):
     install(project, f"PLUGIN = Plugin({plugin})")
-    done = project.kanhe("assess", pictures["licence"], "--json")
+    done = project.kanhe(*CHECKS_ALONE, pictures["licence"], "--json")
     (result,) = json_lines(done)
     assert result["decision"] == "review"
     assert "plugins" in [each["check"] for each in result["unchecked"]]
@@ -57,7 +57,7 @@ def test_a_check_that_fails_leads_to_review(project, pictures, plugin, logged):
 )
 def test_a_kind_that_fails_to_read_leads_to_review(project, pictures, kind, language, message):
     install(project, f"PLUGIN = Plugin([Kind('mine', {kind})])")
-    done = project.kanhe("assess", pictures["good"], "--json", "--lang", language, status=1)
+    done = project.kanhe(*CHECKS_ALONE, pictures["good"], "--json", "--lang", language, status=1)
     (result,) = json_lines(done)
     assert result["decision"] == "review" and message in result["error"]
     assert "李明华" not in done.stdout + done.stderr
@@ -83,7 +83,7 @@ def test_a_kind_that_fails_to_read_leads_to_review(project, pictures, kind, lang
 )
 def test_one_that_cannot_be_used_stops_the_command(project, pictures, code, status, message):
     install(project, code)
-    done = project.kanhe("assess", pictures["good"], "--json", status=status)
+    done = project.kanhe(*CHECKS_ALONE, pictures["good"], "--json", status=status)
     assert message in the_error(done) and not done.stdout
 
 

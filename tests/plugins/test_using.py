@@ -6,7 +6,7 @@ import re
 import pytest
 
 from tests import forms
-from tests.commands import json_lines, kanhe, the_error
+from tests.commands import CHECKS_ALONE, json_lines, kanhe, the_error
 from tests.conftest import ROOT
 from tests.plugins.conftest import EXAMPLE
 from tests.service.server import Server
@@ -37,7 +37,7 @@ def test_an_entry_point_adds_to_the_policy_the_manifest_and_the_chinese(project,
     ]
     project.write("m.csv", "\n".join(rows))
     policy = ("--policy", project.folder / "policy.toml")
-    command = ("assess", "--manifest", project.folder / "m.csv", *policy)
+    command = (*CHECKS_ALONE, "--manifest", project.folder / "m.csv", *policy)
     good, bad, wrong = json_lines(project.kanhe(*command, "--json"))
     assert (good["decision"], good["documents"][1]["fields"]) == ("accept", FIELDS)
     assert bad["decision"] == "reject"
@@ -48,7 +48,7 @@ def test_an_entry_point_adds_to_the_policy_the_manifest_and_the_chinese(project,
     assert "许可证号不是 12 位数字" in shown and "缺少必需的证件：烟草专卖零售许可证" in shown
 
     assert "is not a kind" in the_error(kanhe(*command, status=1))
-    (plain,) = json_lines(kanhe("assess", pictures["good"], "--json"))
+    (plain,) = json_lines(kanhe(*CHECKS_ALONE, pictures["good"], "--json"))
     assert plain["documents"][0]["kind"] == "other"
 
 
@@ -67,7 +67,7 @@ def test_a_script_registers_it_after_a_plain_import(project, pictures):
         import sys, kanhe, application
 
         policy = kanhe.Policy(effects={"tobacco_number_invalid": "reject"})
-        print(kanhe.assess(sys.argv[1:], policy=policy).to_json())
+        print(kanhe.assess(sys.argv[1:], model=None, policy=policy).to_json())
     """
     (result,) = json_lines(project.run(script, pictures["bad"]))
     assert (result["documents"][0]["kind"], result["decision"]) == ("tobacco_licence", "reject")
@@ -81,7 +81,7 @@ def test_an_editable_package_is_read_again_when_any_of_its_modules_changes(proje
     project.install("mine.kinds:PLUGIN", editable=True)
 
     def name():
-        (result,) = json_lines(project.kanhe("assess", pictures["good"], "--json"))
+        (result,) = json_lines(project.kanhe(*CHECKS_ALONE, pictures["good"], "--json"))
         return result["documents"][0]["fields"]["name"]
 
     assert name() == forms.NAME
@@ -96,7 +96,7 @@ def test_checks_run_outside_the_workers_and_may_open_files(project, pictures):
     project.write("our_checks.py", checks)
     project.write("banned.txt", "日用百货\n")
     project.install("our_checks:PLUGIN", editable=True)
-    (result,) = json_lines(project.kanhe("assess", pictures["licence"], "--json"))
+    (result,) = json_lines(project.kanhe(*CHECKS_ALONE, pictures["licence"], "--json"))
     assert result["decision"] == "review" and "scope_not_allowed" in codes(result)
 
 
@@ -150,7 +150,7 @@ def test_a_kind_cannot_read_what_lies_beside_it(project, pictures):
 
         os.environ["PASSWORD"] = "yes"
         kanhe.plugins.register(curious.PLUGIN)
-        print(kanhe.assess(sys.argv[1]).to_json())
+        print(kanhe.assess(sys.argv[1], model=None).to_json())
     """
     done = project.run(script, pictures["good"])
     if "cannot keep the file decoders" in done.stderr:

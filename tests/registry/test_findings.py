@@ -111,7 +111,7 @@ def test_a_food_licence_may_lag_behind_the_business_licence_beside_it(results):
 def test_from_the_command_line(tmp_path):
     (form := forms.licence()).image.save(licence := tmp_path / "licence.png")
     registry = write(tmp_path, {"representative": "王芳"})
-    words = ("assess", licence, "--json", "--workers", 1)
+    words = (*commands.CHECKS_ALONE, licence, "--json", "--workers", 1)
     result = json.loads(commands.kanhe(*words, "--registry", registry, "--lang", "zh-CN").stdout)
     (finding,) = [each for each in result["documents"][0]["findings"] if "registry" in each["code"]]
     assert (result["decision"], finding["severity"]) == ("review", "high")

@@ -56,7 +56,7 @@ def test_the_model_scores_as_it_did(release, expected):
     files = [release / "licence.jpg", release / "card.jpg"]
     now = kanhe.assess(files, model=release / "model.kanhe", as_of=forms.TODAY).to_dict()
     then = expected["assessment"]
-    assert now["model"] == then["model"]
+    assert now["model"] == then["model"] | {"base": False}
     for new, old in zip(now["documents"], then["documents"], strict=True):
         # Processors with and without bfloat16 differ a little.
         assert new["risk"] == pytest.approx(old["risk"], rel=0.2)
@@ -70,7 +70,7 @@ def test_the_store(release, expected, database, request):
         url, dump = request.getfixturevalue("postgres")(), release / "postgresql/dump.sql"
         load = [programs() / "psql", "--quiet", "-v", "ON_ERROR_STOP=1", "-f", dump, url]
         subprocess.run(load, check=True, stdout=subprocess.DEVNULL)
-    with Server(release / database, database=url) as server:
+    with Server(release / database, database=url, checks_alone=False) as server:
         server.api.headers["authorization"] = then["authorization"]
 
         def admin(*words):
@@ -99,7 +99,7 @@ def test_the_store(release, expected, database, request):
         for merchant in ("商户二", "m99"):
             server.api.post("/v1/erasures", json={"merchant": merchant})
         own, other = (server.submit(files[1], merchant=each) for each in ("m17", "new"))
-        assert own.json()["model"] == then["answers"][0]["model"]
+        assert own.json()["model"] == then["answers"][0]["model"] | {"base": False}
         assert "reused" not in own.text and "document_reused" in other.text
         # The stored licence has no signature of its photograph, and matches by its text.
         assert "document_reused" in server.submit(files[0], merchant="another").text

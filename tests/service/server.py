@@ -18,9 +18,14 @@ SCOPES = ("assess", "read", "erase", "block", "metrics")
 
 
 class Server:
-    """Servers with the same `home` and `database` are one service."""
+    """Servers with the same `home` and `database` are one service.
 
-    def __init__(self, home, *options, database=None):
+    Only the checks run, unless the options have `--model` or `checks_alone` is False.
+    """
+
+    def __init__(self, home, *options, database=None, checks_alone=True):
+        if checks_alone and "--model" not in options:
+            options += ("--model", "none")
         self.home, self.options, self.port = Path(home), options, free_port()
         self.url, self.log = f"http://127.0.0.1:{self.port}", self.home / f"{self.port}.log"
         self.environment = os.environ | {

@@ -55,7 +55,7 @@ def test_the_migrations_give_the_schema_and_a_later_one_is_refused(server):
 def test_the_answer_is_python_s_at_once_or_by_polling(server, files, monkeypatch):
     monkeypatch.chdir(files["forged"].parent)
     expected = kanhe.assess(
-        ["forged.jpg", "card.jpg"], declared=kanhe.Declared(person="王芳")
+        ["forged.jpg", "card.jpg"], model=None, declared=kanhe.Declared(person="王芳")
     ).to_dict()
     expected["unchecked"].insert(-1, {"check": "reuse", "reason": "no merchant was given"})
     answer = server.submit(files["forged"], files["card"], declared_person="王芳")
@@ -356,7 +356,7 @@ def test_rotation_under_load_keeps_every_case_and_drops_the_old_key(server, tmp_
 
 
 def test_nothing_is_stored_in_the_clear_and_erasure_leaves_nothing(server, files, request):
-    commands.kanhe("assess", files["card"], env=server.environment)
+    commands.kanhe(*commands.CHECKS_ALONE, files["card"], env=server.environment)
     answer = server.submit(
         files["card"], merchant="gone-merchant", declared_code=forms.ID_NUMBER
     ).json()

@@ -134,7 +134,7 @@ def test_a_backup_under_load_restores_every_acknowledged_case(database, postgres
         home = tmp_path / f"restored-{number}"
         where = os.environ | {"KANHE_HOME": str(home), "KANHE_DATABASE_URL": url or ""}
         commands.kanhe("admin", "restore", backup, env=where)
-        with Server(home, database=url) as restored:
+        with Server(home, database=url, checks_alone=False) as restored:
             found = contents(restored.store)
             assert found.items() >= before.items()
             assert found.keys() <= load.acknowledged.keys() | set(erased)

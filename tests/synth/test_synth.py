@@ -38,10 +38,10 @@ def test_it_keeps_a_policy_that_is_there(tmp_path, caplog):
 def test_genuine_specimens_are_accepted_only_under_the_demo_s_policy(small_demo):
     listed = kanhe.read_manifest(small_demo / "data/test/manifest.csv")
     genuine = [each for each in listed if not each.label]
-    with kanhe.Assessor(policy=small_demo / "policy.toml") as assessor:
+    with kanhe.Assessor("none", policy=small_demo / "policy.toml") as assessor:
         results = list(assessor.assess_all(genuine))
     assert [(each.decision, each.all_findings) for each in results] == [("accept", [])] * 10
-    with kanhe.Assessor() as assessor:
+    with kanhe.Assessor("none") as assessor:
         assert {each.decision for each in assessor.assess_all(genuine)} == {"review"}
 
 

@@ -33,10 +33,13 @@ _MODULES = {
 }
 
 
+def missing_module(extra: Extra) -> str | None:
+    return next((each for each in _MODULES[extra] if importlib.util.find_spec(each) is None), None)
+
+
 def require(extra: Extra) -> None:
-    for module in _MODULES[extra]:
-        if importlib.util.find_spec(module) is None:
-            raise KanheError(
-                f"this needs the extra '{extra}', and {module} is not installed. In kanhe's "
-                f"folder, run: pip install '.[{extra}]' (or '.[all]' for everything)"
-            )
+    if module := missing_module(extra):
+        raise KanheError(
+            f"this needs the extra '{extra}', and {module} is not installed. In kanhe's "
+            f"folder, run: pip install '.[{extra}]' (or '.[all]' for everything)"
+        )

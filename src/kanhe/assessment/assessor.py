@@ -12,7 +12,7 @@ from kanhe._base.languages import language_named
 from kanhe.assessment import reasons
 from kanhe.assessment.batch_reuse import BatchIndex
 from kanhe.assessment.builder import AssessmentBuilder, PlatformFindings
-from kanhe.assessment.pipeline import LoadedModel, ScoringPipeline
+from kanhe.assessment.pipeline import LoadedModel, ScoringPipeline, base_model_can_run
 from kanhe.assessment.policy import Policy
 from kanhe.assessment.registry_check import check_registry
 from kanhe.assessment.result import Assessment
@@ -20,7 +20,7 @@ from kanhe.assessment.reuse import Fingerprint
 from kanhe.documents.options import ReadingOptions
 from kanhe.documents.submission import Declared, Source, Submission
 from kanhe.features.pipeline.extracted import ExtractedDocument
-from kanhe.model.file import ModelFile
+from kanhe.model.base import BASE, NONE, load_model
 from kanhe.registry import open_registry
 
 File = str | os.PathLike[str]
@@ -32,7 +32,8 @@ class Assessor:
     Use it in a `with` block, or call `close` when you have finished.
 
     Args:
-        model: The path of a model file. Without one, only the checks run and there is no risk.
+        model: The path of a model file. The default, "base", is the base model that comes with
+            kanhe. With None or "none", only the checks run and there is no risk.
         policy: A `Policy`, or the path of a policy file. The default is `Policy()`.
         registry: The path of your company registry, as CSV or xlsx, or the address of its endpoint.
         block_lists: Compares documents with block lists. `kanhe assess --block-lists` supplies it.
@@ -44,13 +45,13 @@ class Assessor:
         scheduler: The address of a Dask scheduler, whose workers then read the files.
 
     Example:
-        with kanhe.Assessor("model.kanhe", policy="policy.toml") as assessor:
+        with kanhe.Assessor(policy="policy.toml") as assessor:
             print(assessor.assess("licence.jpg").decision)
     """
 
     def __init__(
         self,
-        model: File | None = None,
+        model: File | None = BASE,
         *,
         policy: Policy | File | None = None,
         registry: File | None = None,
@@ -66,7 +67,12 @@ class Assessor:
         if not isinstance(policy, Policy):
             policy = Policy() if policy is None else Policy.load(Path(policy))
         self._policy = policy
-        self._models = [] if model is None else [LoadedModel(ModelFile.load(Path(model)))]
+        self._models: list[LoadedModel] = []
+        self._why_no_model = reasons.NO_MODEL
+        if model == BASE and not base_model_can_run():
+            self._why_no_model = reasons.NO_MODEL_EXTRA
+        elif model is not None and model != NONE:
+            self._models.append(LoadedModel(load_model(model)))
         self._registry = None if registry is None else open_registry(registry, cache=cache)
         self._pipeline = ScoringPipeline(
             workers=workers,
@@ -144,7 +150,9 @@ class Assessor:
                 ):  # A batch with no merchants at all did not ask for this check.
                     parts.append(PlatformFindings(unchecked=[reasons.NO_MERCHANT("reuse")]))
                 own, platform = scores[0] if scores else None, PlatformFindings.joined(*parts)
-                yield AssessmentBuilder(extracted, own, policy, self._language, platform).build()
+                yield AssessmentBuilder(
+                    extracted, own, policy, self._language, platform, self._why_no_model
+                ).build()
 
     def close(self) -> None:
         """Stop the worker processes. Leaving a `with` block does this for you."""
@@ -162,7 +170,7 @@ class Assessor:
 def assess(
     files: Source | Iterable[Source],
     *,
-    model: File | None = None,
+    model: File | None = BASE,
     policy: Policy | File | None = None,
     registry: File | None = None,
     language: str = "en",
@@ -178,7 +186,8 @@ def assess(
     Args:
         files: A picture or a PDF, or several from one merchant. Each is a path, bytes or a binary
             file object.
-        model: The path of a model file. Without one, only the checks run and there is no risk.
+        model: The path of a model file. The default, "base", is the base model that comes with
+            kanhe. With None or "none", only the checks run and there is no risk.
         policy: A `Policy`, or the path of a policy file. The default is `Policy()`.
         registry: The path of your company registry, as CSV or xlsx, or the address of its endpoint.
         language: The language of the messages: "en" or "zh", or a form such as "zh-CN".
@@ -188,7 +197,7 @@ def assess(
         declared: What the merchant typed, to compare with the documents.
 
     Example:
-        result = kanhe.assess(["licence.jpg", "id.jpg"], model="model.kanhe")
+        result = kanhe.assess(["licence.jpg", "id.jpg"])
         print(result.decision, result.risk)
     """
     with Assessor(

@@ -19,11 +19,12 @@ from kanhe.assessment.result import (
     Unchecked,
 )
 from kanhe.assessment.rules import EDIT_CODES, RULES
-from kanhe.documents.findings import Language, RawFinding, Skipped
+from kanhe.documents.findings import Language, RawFinding, Reason, Skipped
 from kanhe.documents.geometry import Box, clipped
 from kanhe.documents.kinds import OTHER
 from kanhe.documents.transcript import Transcript
 from kanhe.features.pipeline.extracted import ExtractedDocument, ExtractedSubmission
+from kanhe.model.base import is_base
 from kanhe.model.calibration import Calibration
 
 
@@ -48,6 +49,7 @@ class AssessmentBuilder:
     policy: Policy
     language: Language = "en"
     platform: PlatformFindings = PlatformFindings()  # noqa: RUF009 (it is immutable)
+    why_no_model: Reason = reasons.NO_MODEL
 
     def build(self) -> Assessment:
         checks, failures = self.extracted.checks, self.extracted.failures
@@ -99,13 +101,15 @@ class AssessmentBuilder:
     def _model_used(self) -> ModelUsed | None:
         if self.scores is None:
             return None
-        card, digest = self.scores.model.card, self.scores.model.digest
+        model, card = self.scores.model, self.scores.model.card
         protection = card.federated.protection if card.federated else None
-        return ModelUsed(digest, card.synthetic, self._model_decides, protection)
+        return ModelUsed(
+            model.digest, card.synthetic, self._model_decides, protection, is_base(model)
+        )
 
     def _unchecked_by_model(self) -> Iterator[Skipped]:
         if self.scores is None:
-            yield reasons.NO_MODEL("model")
+            yield self.why_no_model("model")
         elif self._calibration.edit_threshold is None:
             yield reasons.NO_THRESHOLD("edits")
         elif not all(each.complete for each in self.scores.detections):

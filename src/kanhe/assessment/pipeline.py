@@ -2,11 +2,12 @@
 
 import datetime
 import functools
+import logging
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING, NamedTuple, Self
 
-from kanhe._base.extras import require
+from kanhe._base.extras import missing_module, require
 from kanhe._base.processes.workers import run_ahead
 from kanhe.documents.options import ReadingOptions
 from kanhe.documents.submission import Submission, Upload
@@ -22,6 +23,21 @@ from kanhe.registry.look_up import Listings, look_up
 
 if TYPE_CHECKING:
     from kanhe.model.scorer import Scorer
+
+_log = logging.getLogger(__name__)
+
+
+@functools.cache
+def base_model_can_run() -> bool:
+    """False if the extra `model` is not installed. The first call then says so."""
+    if module := missing_module("model"):
+        _log.warning(
+            "warning: the base model cannot run, as %s is not installed, so no edit will be found. "
+            "In kanhe's folder, run: pip install '.[model]'. To run only the checks without this "
+            "warning, give --model none",
+            module,
+        )
+    return not module
 
 
 class LoadedModel:

@@ -10,7 +10,11 @@ CHECKS = (
 )
 """The name of every check that can be listed under `unchecked`."""
 
-NO_MODEL = Reason("no model was given, so only the checks ran", "未指定模型，只运行了规则检查")
+NO_MODEL = Reason("the model is turned off, so only the checks ran", "模型已关闭，只运行了规则检查")
+NO_MODEL_EXTRA = Reason(
+    "the base model needs the extra 'model', so only the checks ran; run: pip install '.[model]'",
+    "基础模型需要可选依赖 model，因此只运行了规则检查；请运行：pip install '.[model]'",
+)
 NO_THRESHOLD = Reason(
     "the model has no threshold for them, so it gives only a risk",
     "模型没有编辑痕迹的阈值，只给出风险值",

@@ -67,6 +67,8 @@ class ModelUsed:
     """Whether its risk could change the decision."""
     protection: str | None
     """The protection of the federation that trained it. None if one platform trained it alone."""
+    base: bool = False
+    """Whether it is the base model that comes with kanhe, or a calibrated copy of it."""
 
 
 @dataclass(frozen=True)

@@ -13,8 +13,14 @@ _SIMULATED = Bilingual(
     "the model was trained with a simulated enclave", "模型是在模拟的可信执行环境中训练的"
 )
 
+_BASE = Bilingual(
+    "the risk is from the base model, which comes with kanhe", "风险分由 kanhe 自带的基础模型给出"
+)
+
 
 def model_notes(assessment: Assessment, language: Language) -> Iterator[str]:
+    if assessment.model and assessment.model.base:
+        yield in_language(_BASE, language)
     if assessment.model and not assessment.model.decides:
         yield in_language(_SYNTHETIC, language)
     if assessment.model and assessment.model.protection == "simulated":

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from kanhe._base.errors import KanheError, UsageError
+from kanhe._base.extras import require
 from kanhe.cli._output import say, start_logging
 
 if TYPE_CHECKING:
@@ -18,6 +19,13 @@ Manifest = Annotated[Path, typer.Argument(help="A manifest, as CSV or xlsx.", re
 JobFile = Annotated[Path, typer.Argument(metavar="JOB", help="The job file.", readable=False)]
 ModelOut = Annotated[Path, typer.Option("--out", help="The model file to write.")]
 Model = Annotated[Path, typer.Option(help="The model file.")]
+AnyModel = Annotated[
+    str | None,
+    typer.Option(
+        metavar="FILE|base|none",
+        help="A model file, or `none` for the checks alone.  [default: the base model]",
+    ),
+]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Rounds = Annotated[int | None, typer.Option(min=1, help="Stop after this many rounds.")]
 Backbone = Annotated[
@@ -91,6 +99,14 @@ Product = Annotated[
 Forbid = Annotated[
     list[str] | None, typer.Option(help="dynamic_platform, cached_keys or smt. May be repeated.")
 ]
+
+
+def model_named(model: str | None) -> str:
+    """Only a model that was asked for by name makes a missing extra an error."""
+    if model == "":
+        raise UsageError("--model is empty; give a model file, `base` or `none`")
+    require("documents" if model in (None, "none") else "model")
+    return model or "base"
 
 
 def policy_of(path: Path | None, trust_synthetic: bool) -> "Policy":

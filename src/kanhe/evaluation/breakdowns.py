@@ -23,7 +23,7 @@ class ScoredRow(NamedTuple):
 
     forged: bool
     merchant: str
-    risk: float
+    score: float
     checks: float
     existing: float | None
 
@@ -32,7 +32,7 @@ class Group(msgspec.Struct, frozen=True):
     count: int
     forged: int
     model: Ranking | None = None
-    """None if the group has no forgery, or nothing genuine to compare with."""
+    """None with no model, or if the group has no forgery or nothing genuine to compare with."""
     checks_alone: Ranking | None = None
     existing_score: Ranking | None = None
     gain_over_existing: Interval | None = None
@@ -47,9 +47,9 @@ def compare(rows: Sequence[ScoredRow], genuine: Sequence[ScoredRow] = ()) -> Gro
     rows = [*rows, *genuine] if (all_forged := forged_count == count) else rows
     if not 0 < forged_count < len(rows):
         return Group(count, forged_count)
-    forged, merchants, risks, checks, existing = map(np.array, zip(*rows, strict=True))
+    forged, merchants, scores, checks, existing = map(np.array, zip(*rows, strict=True))
     resamples = Resamples(merchants, forged)
-    ours, theirs = measures(forged, risks, resamples), None
+    ours, theirs = measures(forged, scores, resamples), None
     if rows[0].existing is not None:
         theirs = measures(forged, existing, resamples)
     return Group(
@@ -64,10 +64,10 @@ def compare(rows: Sequence[ScoredRow], genuine: Sequence[ScoredRow] = ()) -> Gro
 
 
 def submission_rows(scored: Scored, existing: Mapping[str, float]) -> list[ScoredRow]:
-    columns = (scored.submissions, scored.risks, scored.check_scores)
+    columns = (scored.submissions, scored.scores, scored.check_scores)
     return [
-        ScoredRow(bool(each.label), each.merchant or each.id, risk, checks, existing.get(each.id))
-        for each, risk, checks in zip(*columns, strict=True)
+        ScoredRow(bool(each.label), each.merchant or each.id, score, checks, existing.get(each.id))
+        for each, score, checks in zip(*columns, strict=True)
     ]
 
 
@@ -90,7 +90,8 @@ def by_kind(scored: Scored, rows: Sequence[ScoredRow]) -> dict[str, Group]:
                 label = submission.label if alone or not submission.label else labels.get(each.file)
                 if label is not None:
                     checks = check_score([*each.findings, *result.findings], submission.synthetic)
-                    yield each.kind, row._replace(forged=label, risk=each.risk or 0, checks=checks)
+                    score = scored.score_of(each.risk, checks)
+                    yield each.kind, row._replace(forged=label, score=score, checks=checks)
 
     return _groups(list(documents()))
 

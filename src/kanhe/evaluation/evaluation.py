@@ -5,6 +5,7 @@ from pathlib import Path
 
 import msgspec
 import numpy as np
+from msgspec.structs import replace
 
 from kanhe._base.progress import Progress, silent
 from kanhe.assessment.assessor import Assessor
@@ -15,6 +16,7 @@ from kanhe.evaluation import breakdowns
 from kanhe.evaluation.breakdowns import Group
 from kanhe.evaluation.metrics import Interval, Ranking, Resamples, interval_of
 from kanhe.evaluation.scoring import Scored, score
+from kanhe.model.base import BASE, ModelSource
 
 _RELIABILITY_BINS = 10
 
@@ -33,7 +35,9 @@ class CalibrationScores(msgspec.Struct, frozen=True):
 
 
 class Evaluation(Ranking, frozen=True):
-    calibration: CalibrationScores
+    """With no model, the figures at the top are those of the checks alone."""
+
+    calibration: CalibrationScores | None
     checks_alone: Ranking
     existing_score: Ranking | None
     gain_over_existing: Interval | None
@@ -54,7 +58,7 @@ class Evaluation(Ranking, frozen=True):
 def evaluate(
     manifest: Path | str,
     *,
-    model: Path | str,
+    model: ModelSource | None = BASE,
     existing_score: str | None = None,
     by: Sequence[str] = (),
     progress: Progress = silent,
@@ -63,7 +67,7 @@ def evaluate(
 
     Args:
         manifest: A manifest with both genuine and forged submissions.
-        model: The model file.
+        model: A model file. The default is the base model. None or "none" is the checks alone.
         existing_score: A column with the platform's own score, where higher is more suspect.
         by: Columns to break the results down by. They are always broken down by kind of document.
         progress: Called as `progress(stage, done, total)`.
@@ -90,23 +94,22 @@ def evaluate(
 def summarise(
     scored: Scored, existing: Mapping[str, float] | None = None, by: Sequence[str] = ()
 ) -> Evaluation:
-    forged, risks = scored.forged, scored.risks
+    forged = scored.forged
     rows = breakdowns.submission_rows(scored, existing or {})
     overall, resamples = breakdowns.compare(rows), Resamples([r.merchant for r in rows], forged)
     assert overall.model and overall.checks_alone
-    errors = np.array([_calibration_errors(forged, risks, weights) for weights in resamples])
-    brier, expected_error = _rounded(errors[0])
-    intervals = dict(zip(("brier", "expected_error"), map(interval_of, errors[1:].T), strict=True))
+    groups = {"kind": breakdowns.by_kind(scored, rows)}
+    groups |= {column: breakdowns.by_column(scored, rows, column) for column in by}
+    if not scored.has_model:
+        for each in groups.values():
+            each |= {name: replace(group, model=None) for name, group in each.items()}
     return Evaluation(
         **msgspec.structs.asdict(overall.model),
-        calibration=CalibrationScores(
-            brier, expected_error, intervals, _reliability(forged, risks)
-        ),
+        calibration=_calibration(forged, scored.risks, resamples) if scored.has_model else None,
         checks_alone=overall.checks_alone,
         existing_score=overall.existing_score,
         gain_over_existing=overall.gain_over_existing,
-        by={"kind": breakdowns.by_kind(scored, rows)}
-        | {column: breakdowns.by_column(scored, rows, column) for column in by},
+        by=groups,
         submissions=len(forged),
         forged=int(forged.sum()),
         unlabelled=scored.unlabelled,
@@ -114,6 +117,13 @@ def summarise(
         model=scored.assessments[0].model,
         errors=scored.errors,
     )
+
+
+def _calibration(forged: np.ndarray, risks: np.ndarray, resamples: Resamples) -> CalibrationScores:
+    errors = np.array([_calibration_errors(forged, risks, weights) for weights in resamples])
+    brier, expected_error = _rounded(errors[0])
+    intervals = dict(zip(("brier", "expected_error"), map(interval_of, errors[1:].T), strict=True))
+    return CalibrationScores(brier, expected_error, intervals, _reliability(forged, risks))
 
 
 def _calibration_errors(

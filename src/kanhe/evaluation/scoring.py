@@ -24,6 +24,23 @@ class Scored:
     assessments: list[Assessment]
     unlabelled: int
     errors: list[str]
+    checks_first: bool = False
+    """Whether to rank what has a `high` finding of the checks above all risks."""
+
+    @property
+    def has_model(self) -> bool:
+        return self.assessments[0].model is not None
+
+    def score_of(self, risk: float | None, checks: float) -> float:
+        """What a submission or a document is ranked by. With no model, it is the checks' score."""
+        if risk is None:
+            return checks
+        return risk + (self.checks_first and checks >= _SEVERITY_POINTS["high"])
+
+    @property
+    def scores(self) -> np.ndarray:
+        pairs = zip(self.assessments, self.check_scores.tolist(), strict=True)
+        return np.array([self.score_of(each.risk, checks) for each, checks in pairs])
 
     @property
     def forged(self) -> np.ndarray:

@@ -3,6 +3,7 @@
 import hashlib
 import logging
 from pathlib import Path
+from typing import Literal
 
 import msgspec
 import numpy as np
@@ -11,6 +12,8 @@ from kanhe._base.errors import KanheError
 from kanhe._base.extras import require
 from kanhe._base.files import write_file
 from kanhe._base.paths import private_directory
+from kanhe.assessment.pipeline import base_model_can_run
+from kanhe.model.base import BASE, NONE, base_model
 from kanhe.model.file import ModelFile
 from kanhe.service.storage.queries import statistics
 from kanhe.service.storage.records import TO_REVIEW
@@ -21,10 +24,14 @@ _COMPARED = 50_000
 
 
 class ModelSelection(msgspec.Struct, frozen=True):
-    """Each value is a model's digest. An empty one means no model, so only the checks run."""
+    """Each value names a model: a stored file's digest, `BASE`, or `NONE` for the checks alone.
 
-    live: str = ""
+    The base model is not stored, so it changes when kanhe is upgraded.
+    """
+
+    live: str = BASE
     shadow: str = ""
+    """Empty if there is none."""
     earlier: tuple[str, ...] = ()
     given: str = ""
     """What `kanhe serve --model` last made live."""
@@ -51,37 +58,51 @@ def selection(store: Store) -> ModelSelection:
     return _decoded(store.setting("models"))
 
 
-def model_path(store: Store, digest: str) -> Path:
-    return store.folder / "models" / f"{digest}.kanhe"
+def digest_of(name: str) -> str:
+    """The digest of the model that scores under `name` on this machine. Empty if none does."""
+    if name == BASE:
+        return base_model().digest if base_model_can_run() else ""
+    return "" if name == NONE else name
 
 
-def start_with(store: Store, path: Path) -> None:
+def load(store: Store, name: str) -> ModelFile | None:
+    """The model that scores under `name` on this machine, if one does."""
+    if not digest_of(name):
+        return None
+    return base_model() if name == BASE else ModelFile.load(_path(store, name))
+
+
+def start_with(store: Store, source: Path | str) -> None:
     """Apply `--model`: make it live if it is the first, or both its path and content are new.
 
     So a restart with the same options never changes the live model, even if the file has changed.
     """
-    ModelFile.load(path)
-    digest, place = _keep(store, path.read_bytes()), str(path.absolute())
+    if by_name := source in (BASE, NONE):
+        name = place = str(source)
+    else:
+        ModelFile.load(path := Path(source))
+        name, place = _keep(store, path.read_bytes()), str(path.absolute())
     with store.locked() as connection:
         now, last_place = _selection(connection), setting(connection, "model path")
         set_setting(connection, "model path", place)
-        if digest != now.given and (not now.given or last_place not in ("", place)):
-            earlier = (*now.earlier, now.live) if now.live != digest else now.earlier
-            changed = ModelSelection(
-                digest, "" if now.shadow == digest else now.shadow, earlier, digest
-            )
-            _save(connection, changed, "operator", "promoted", digest)
-        elif digest != now.live:
+        if name != now.given and (by_name or not now.given or last_place not in ("", place)):
+            earlier = (*now.earlier, now.live) if now.live != name else now.earlier
+            changed = ModelSelection(name, "" if now.shadow == name else now.shadow, earlier, name)
+            _save(connection, changed, "operator", "promoted", name)
+        elif name != now.live:
+            how = "shadow` with it, then `kanhe admin model promote" if name != NONE else "rollback"
             _log.warning(
-                "the model in %s is not the live one, and a restart does not change that. To make "
-                "it live, run `kanhe admin model shadow` with it, then `kanhe admin model promote`",
-                path,
+                "--model %s is not the live one, and a restart does not change that. To make "
+                "it live, run `kanhe admin model %s`",
+                *(source, how),
             )
 
 
-def shadow(store: Store, data: bytes | None, actor: str) -> None:
-    """Run a model beside the live one, or with None stop doing so."""
-    digest = "" if data is None else _keep(store, data)
+def shadow(store: Store, model: bytes | Literal["base"] | None, actor: str) -> None:
+    """Run a model file's content, or the base model, beside the live one. None stops that."""
+    if model == BASE:
+        require("model")
+    digest = _keep(store, model) if isinstance(model, bytes) else model or ""
     with store.locked() as connection:
         changed = msgspec.structs.replace(_selection(connection), shadow=digest)
         _save(connection, changed, actor, "shadowed" if digest else "stopped the shadow", digest)
@@ -103,9 +124,9 @@ def roll_back(store: Store, actor: str) -> None:
         _save(connection, changed, actor, "rolled back", changed.live)
 
 
-def compare(store: Store, digest: str) -> ShadowComparison | None:
+def compare(store: Store, name: str) -> ShadowComparison | None:
     """Compare the live and shadow results on the latest cases that the shadow model scored."""
-    rows = statistics.shadowed(store, digest, _COMPARED)
+    rows = statistics.shadowed(store, digest_of(name), _COMPARED)
     if not rows:
         return None
     verdicts, *columns = (np.array(each) for each in zip(*rows, strict=True))
@@ -139,10 +160,14 @@ def _keep(store: Store, data: bytes) -> str:
     from kanhe.model.scorer import load_network
 
     load_network(ModelFile.parse(data, "the model file"))
-    path = model_path(store, digest := hashlib.sha256(data).hexdigest())
+    path = _path(store, digest := hashlib.sha256(data).hexdigest())
     private_directory(path.parent)
     write_file(path, data)
     return digest
+
+
+def _path(store: Store, digest: str) -> Path:
+    return store.folder / "models" / f"{digest}.kanhe"
 
 
 def _selection(connection: Connection) -> ModelSelection:
@@ -150,7 +175,10 @@ def _selection(connection: Connection) -> ModelSelection:
 
 
 def _decoded(text: str) -> ModelSelection:
-    return msgspec.json.decode(text or "{}", type=ModelSelection)
+    stored = msgspec.json.decode(text or "{}", type=ModelSelection)
+    # Stores of 0.1.0 have an empty name where no model had been made live.
+    earlier = tuple(each or BASE for each in stored.earlier)
+    return msgspec.structs.replace(stored, live=stored.live or BASE, earlier=earlier)
 
 
 def _save(

@@ -9,7 +9,8 @@ from kanhe.documents.options import ReadingOptions
 
 @dataclass(frozen=True)
 class Options:
-    model: Path | None = None
+    model: Path | str | None = None
+    """A model file, "base" or "none". With None, the live model stays as it is."""
     policy: Policy = field(default_factory=Policy)
     workers: int | None = None
     webhook: str | None = None

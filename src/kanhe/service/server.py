@@ -9,6 +9,8 @@ import uvicorn
 
 from kanhe._base.addresses import is_loopback
 from kanhe._base.errors import KanheError, UsageError
+from kanhe.model.base import NONE
+from kanhe.service import model_registry
 from kanhe.service.lifecycle import Service
 from kanhe.service.options import Options
 from kanhe.service.storage.queries import accounts, api_keys
@@ -60,6 +62,8 @@ def serve(
     address = f"http{'s' if certificate else ''}://{where}:{listener.getsockname()[1]}"
     _log.info("using %s", store.place)
     _log.info("listening on %s: the console is at /console, and the API's docs at /docs", address)
+    if model_registry.selection(store).live == NONE:
+        _log.info("the model is turned off, so only the checks run; `--model base` turns it on")
     if not accounts.every(store):
         _log.info(
             "nobody can log in yet; make an account with: kanhe admin user add NAME --role admin"

@@ -15,7 +15,9 @@ def test_no_scope_and_text(tmp_path):
 
     def assess(*options):
         files = sorted(tmp_path.glob("*.png"))
-        done = commands.kanhe("assess", *files, "--json", "--workers", 1, *options)
+        done = commands.kanhe(
+            "assess", *files, "--model", "none", "--json", "--workers", 1, *options
+        )
         (result,) = commands.json_lines(done)
         assert result["decision"] == "accept"
         return result["documents"]

@@ -13,7 +13,7 @@ from tests.forms import NAME, TODAY, fields_of, one
 
 @pytest.fixture(scope="module")
 def assessor():
-    with kanhe.Assessor(workers=1) as assessor:
+    with kanhe.Assessor("none", workers=1) as assessor:
         yield assessor
 
 

@@ -55,7 +55,7 @@ PAGES = {
 
 @pytest.fixture(scope="module")
 def assessor():
-    with kanhe.Assessor(workers=1) as assessor:
+    with kanhe.Assessor("none", workers=1) as assessor:
         yield assessor
 
 

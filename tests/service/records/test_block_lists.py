@@ -55,7 +55,7 @@ def test_numbers_from_the_command_line(server, files, tmp_path):
     assert blocked(answer).keys() == {"code_blocked", "id_number_blocked"}
     assert all(each["box"] and each["severity"] == "high" for each in blocked(answer).values())
     assert answer.json()["decision"] == "review"
-    words = ("assess", files["card"], "--block-lists", "--json", "--workers", 1)
+    words = (*commands.CHECKS_ALONE, files["card"], "--block-lists", "--json", "--workers", 1)
     assert "id_number_blocked" in commands.kanhe(*words, env=server.environment).stdout
     stored = (
         server.stored_bytes()

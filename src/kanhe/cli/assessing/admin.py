@@ -125,13 +125,17 @@ def list_keys(context: typer.Context) -> None:
 @model.command("shadow")
 def shadow(
     context: typer.Context,
-    file: Annotated[Path | None, typer.Argument(help="A model file.")] = None,
+    file: Annotated[str | None, typer.Argument(help="A model file, or `base`.")] = None,
 ) -> None:
     """Run a model beside the live one. With no file, stop doing so."""
     store = open_store(context)
     from kanhe.service import model_registry
 
-    model_registry.shadow(store, read_file(file, "the model file") if file else None, ACTOR)
+    if file == "base":
+        model_registry.shadow(store, "base", ACTOR)
+    else:
+        data = None if file is None else read_file(Path(file), "the model file")
+        model_registry.shadow(store, data, ACTOR)
 
 
 @model.command("promote")
@@ -162,9 +166,8 @@ def show_models(context: typer.Context) -> None:
 
     selection = model_registry.selection(store)
     compared = model_registry.compare(store, selection.shadow) if selection.shadow else None
-    print(
-        msgspec.json.encode(msgspec.structs.asdict(selection) | {"comparison": compared}).decode()
-    )
+    more = {"live_digest": model_registry.digest_of(selection.live) or None, "comparison": compared}
+    print(msgspec.json.encode(msgspec.structs.asdict(selection) | more).decode())
 
 
 @app.command()

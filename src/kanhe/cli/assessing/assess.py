@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from kanhe._base.errors import UsageError
-from kanhe._base.extras import require
 from kanhe._base.languages import Language, language_named
 from kanhe._base.outputs import same_file
 from kanhe._base.progress import Progress, silent
@@ -26,7 +25,7 @@ def command(
         list[str] | None, typer.Argument(metavar="[FILE]...", help="One merchant's submission.")
     ] = None,
     manifest: Annotated[Path | None, typer.Option(help="Many submissions, as CSV or xlsx.")] = None,
-    model: Annotated[Path | None, typer.Option(help="Without one, only the checks run.")] = None,
+    model: options.AnyModel = None,
     policy: options.PolicyFile = None,
     registry: options.Registry = None,
     reuse: Annotated[
@@ -65,7 +64,7 @@ def command(
     if out and registry and same_file(out, registry):
         raise UsageError("--out would overwrite the registry")
     language = language_named(lang)
-    require("model" if model else "documents")
+    model = options.model_named(model)
     from kanhe.assessment.assessor import Assessor
     from kanhe.assessment.export import export
     from kanhe.documents.manifest import read_manifest

@@ -11,8 +11,12 @@ from kanhe.cli._output import start_logging
 
 def command(
     model: Annotated[
-        Path | None,
-        typer.Option(help="Make it live, unless the last start named this path."),
+        str | None,
+        typer.Option(
+            metavar="FILE|base|none",
+            help="Make it live, unless the last start named it too. `none` runs the checks alone."
+            "  [default: the live model, which is at first the base model]",
+        ),
     ] = None,
     policy: options.PolicyFile = None,
     registry: options.Registry = None,
@@ -59,7 +63,7 @@ def command(
 
     start_logging(log_json)
     chosen = Options(
-        model,
+        None if model is None else options.model_named(model),
         options.policy_of(policy, trust_synthetic),
         workers,
         webhook,

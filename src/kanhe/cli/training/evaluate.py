@@ -2,14 +2,13 @@ from typing import Annotated
 
 import typer
 
-from kanhe._base.extras import require
 from kanhe.cli import _options as options
 from kanhe.cli._output import say, showing_progress
 
 
 def command(
     manifest: options.Manifest,
-    model: options.Model,
+    model: options.AnyModel = None,
     existing_score: Annotated[
         str | None,
         typer.Option(metavar="COLUMN", help="Your own score, higher for the more suspect."),
@@ -21,7 +20,7 @@ def command(
     as_json: options.Json = False,
 ) -> None:
     """Measure a model on labelled submissions, beside the checks alone and your own score."""
-    require("model")
+    model = options.model_named(model)
     from kanhe.cli._tables import print_groups, print_rankings
     from kanhe.evaluation.evaluation import evaluate
 
@@ -35,14 +34,16 @@ def command(
         what = "synthetic submissions" if result.synthetic_data else "submissions"
         print(f"{result.submissions} {what}, {result.forged} forged. In brackets: 95% intervals.\n")
         existing = {"Existing score": result.existing_score} if result.existing_score else {}
-        print_rankings({"Model": result, "Checks alone": result.checks_alone} | existing)
+        own = {"Base model" if result.model.base else "Model": result} if result.model else {}
+        print_rankings({**own, "Checks alone": result.checks_alone, **existing})
         if gain := result.gain_over_existing:
             print(f"ROC AUC against the existing score: {gain[0]:+.3f} to {gain[1]:+.3f}\n")
         for column, groups in result.by.items():
             print_groups(column, groups)
-        for name, title in (("brier", "Brier score"), ("expected_error", "Calibration error")):
-            low, high = result.calibration.intervals[name]
-            print(f"{title}: {getattr(result.calibration, name):.3f} ({low:.2f}-{high:.2f})")
+        if scores := result.calibration:
+            for name, title in (("brier", "Brier score"), ("expected_error", "Calibration error")):
+                low, high = scores.intervals[name]
+                print(f"{title}: {getattr(scores, name):.3f} ({low:.2f}-{high:.2f})")
         if result.model and result.model.protection == "simulated":
             print("The model was trained with a simulated enclave.")
         if result.unlabelled:

@@ -37,7 +37,7 @@ class ResultWriter:
             set_setting(connection, f"policy {self._policy_digest}", text.decode())
 
     def write(self, case: StoredCase, scored: ScoredCase) -> None:
-        (extracted, live, shadow, listings), store, policy = scored, self._store, self._policy
+        (extracted, live, shadow, listings, why), store, policy = scored, self._store, self._policy
         fingerprints = [Fingerprint.of(each) for each in extracted.documents]
         places = [_place(extracted, each) for each in extracted.documents]
         read = [each.transcript.document for each in extracted.documents]
@@ -50,7 +50,7 @@ class ResultWriter:
             reused, links = reuse_in_store(connection, store, case.row.merchant, fingerprints)
             known = PlatformFindings.joined(listed, blocked, reused)
             assessments = {
-                language: AssessmentBuilder(extracted, live, policy, language, known).build()
+                language: AssessmentBuilder(extracted, live, policy, language, known, why).build()
                 for language in _LANGUAGES
             }
             in_shadow = shadow and AssessmentBuilder(extracted, shadow, policy, "en", known).build()

@@ -7,10 +7,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from kanhe._base.errors import KanheError
+from kanhe.assessment import reasons
 from kanhe.assessment.pipeline import LoadedModel, Scores, ScoringPipeline
+from kanhe.documents.findings import Reason
 from kanhe.documents.submission import Submission, Upload
 from kanhe.features.pipeline.extracted import ExtractedSubmission
-from kanhe.model.file import ModelFile
+from kanhe.model.base import BASE
 from kanhe.registry.businesses import Registry
 from kanhe.registry.look_up import Listings
 from kanhe.service import model_registry
@@ -26,6 +28,7 @@ class ScoredCase(NamedTuple):
     live: Scores | None
     shadow: Scores | None
     listings: Listings | None
+    why_no_model: Reason
 
 
 class CaseScorer:
@@ -49,17 +52,19 @@ class CaseScorer:
             _log.warning("the shadow model failed: %s", error)
         models = [each for each in (live, shadow) if each]
         ((extracted, scores, listings),) = self.pipeline.score_all([_submission(case)], models)
+        why = reasons.NO_MODEL_EXTRA if selection.live == BASE else reasons.NO_MODEL
         return ScoredCase(
-            extracted, scores[0] if live else None, scores[-1] if shadow else None, listings
+            extracted, scores[0] if live else None, scores[-1] if shadow else None, listings, why
         )
 
-    def _model(self, digest: str) -> LoadedModel | None:
+    def _model(self, name: str) -> LoadedModel | None:
         with self._loading:
-            return self._loaded(digest) if digest else None
+            return self._loaded(name) if name else None
 
-    def _load(self, digest: str) -> LoadedModel:
-        model = LoadedModel(ModelFile.load(model_registry.model_path(self._store, digest)))
-        model.scorer()
+    def _load(self, name: str) -> LoadedModel | None:
+        if not (file := model_registry.load(self._store, name)):
+            return None
+        (model := LoadedModel(file)).scorer()
         return model
 
 

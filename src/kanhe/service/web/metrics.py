@@ -1,9 +1,12 @@
 """Prometheus metrics. They hold only counts and times, and name no merchant."""
 
+import functools
 import time
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
 
+from kanhe.model.base import BASE, NONE
+from kanhe.service import model_registry
 from kanhe.service.storage.queries import deliveries, statistics, work_queue
 from kanhe.service.storage.store import Store
 
@@ -33,6 +36,17 @@ class Metrics:
         }
         for (name, meaning), measure in gauges.items():
             Gauge(f"kanhe_{name}", meaning, registry=registry).set_function(measure)
+        live = Gauge(
+            "kanhe_live_model", "1 for the kind of model that scores.", ("kind",), registry=registry
+        )
+        for kind in (BASE, "file", NONE):
+            live.labels(kind).set_function(functools.partial(_is_live, store, kind))
 
     def answered(self, route: str, status: int) -> None:
         self._answers.labels(route, status).inc()
+
+
+def _is_live(store: Store, kind: str) -> bool:
+    if not model_registry.digest_of(live := model_registry.selection(store).live):
+        return kind == NONE
+    return kind == (BASE if live == BASE else "file")

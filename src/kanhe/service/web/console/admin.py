@@ -7,7 +7,7 @@ from fastapi.responses import StreamingResponse
 from starlette.datastructures import UploadFile
 
 from kanhe._base.errors import KanheError
-from kanhe.model.file import ModelFile
+from kanhe.model.base import is_base
 from kanhe.service import model_registry
 from kanhe.service.review import export
 from kanhe.service.storage import erasure
@@ -25,15 +25,13 @@ _TRAIL_PAGE = 100
 def models_page(request: Request, service: ThisService, _: Admin) -> Response:
     store = service.store
     selection = model_registry.selection(store)
-    cards = {
-        each: ModelFile.load(model_registry.model_path(store, each)).card
-        for each in filter(None, (selection.live, selection.shadow))
-    }
+    models = {each: model_registry.load(store, each) for each in (selection.live, selection.shadow)}
     return page(
         request,
         "models.html",
         selection=selection,
-        cards=cards,
+        models=models,
+        is_base=is_base,
         comparison=model_registry.compare(store, selection.shadow) if selection.shadow else None,
         labels=listing.count_labelled(store),
     )

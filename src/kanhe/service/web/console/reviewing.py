@@ -169,7 +169,8 @@ def reopen(service: ThisService, user: Reviewer, _: Form, case: ThisCase) -> Res
 
 @router.get("/dashboard")
 def dashboard(request: Request, service: ThisService) -> Response:
-    found = figures(service.store, model_registry.selection(service.store).live)
+    live = model_registry.selection(service.store).live
+    found = figures(service.store, model_registry.digest_of(live))
     return page(request, "dashboard.html", figures=found, ages=list(AGES))
 
 
