@@ -11,6 +11,16 @@ def softened(layer, sigma):
     return cv2.GaussianBlur(layer, (0, 0), sigma) if sigma else layer
 
 
+def mixed(under, over, share):
+    return under + (over - under) * share
+
+
+def padded(strip):
+    """With the blurred rim of the ink, but little of the neighbours."""
+    rim = 0.06 * strip.height
+    return strip._replace(width=strip.width + 1.5 + 2 * rim, height=strip.height + 2 + 4 * rim)
+
+
 def paper_and_ink(pixels, strip):
     """The two colours that an eyedropper would pick."""
     colours = pixels[window(strip.grown(0.15, 0.15))].reshape(-1, 3).astype(np.float32)

@@ -1,31 +1,45 @@
-"""The three kinds of edit. Each gives the new look of a canvas, or None if it finds no way."""
+"""The edits of each set. Each gives a canvas and its new look, or None if it finds no way."""
 
-import itertools
+from typing import NamedTuple
 
 import numpy as np
 
-from benchmarks.forger.canvas import Canvas, paper_and_ink, softened
-from benchmarks.forger.lettering import typed
-from benchmarks.forger.wording import plausible, reworded, shape
+from benchmarks.forger.canvas import Canvas, mixed, padded, paper_and_ink, softened
+from benchmarks.forger.retyping import retype_carefully, retype_carelessly, type_into_blank
+from benchmarks.forger.wording import person, plausible, reworded, shape
 
-KINDS = ("retype", "copy_move", "splice")
+_KINDS = ("retype", "copy_move", "splice")
 _TRIES = 150
+_ERASED = ("name", "address", "entity_type")
 
 
-def forge(page, pages, fonts, kind, careful, rng):
+class Plan(NamedTuple):
+    set: str
+    edit: str
+    careful: bool
+    field: str = ""
+    """Empty for any field but the name."""
+
+
+PLANS = {
+    "names": [Plan("names", edit, care, "name") for care in (True, False) for edit in _KINDS],
+    "short": [Plan("short", "retype", True, f) for f in ("capital", "date", "address", "person")],
+    "other": [Plan("other", edit, care) for care in (True, False) for edit in (*_KINDS, "erase")],
+}
+
+
+def forge(page, pages, fonts, plan, rng):
     """The edited pixels, the way up that the file has them, the field and the box; or None."""
-    fields = sorted({run.field for run in page.runs} - {"other"})
-    rng.shuffle(fields)
-    fields.insert(len(fields) if rng.random() < 0.85 else 0, "other")
-    for field in fields:
-        runs = [run for run in page.runs if run.field == field]
+    for field in _fields(page, plan, rng):
+        # A person's name is typed in the style of the business name.
+        runs = [run for run in page.runs if run.field == {"person": "name"}.get(field, field)]
         for run in rng.choices(runs, k=_TRIES) if runs else ():
-            if made := _attempt(page, pages, fonts, kind, careful, run, rng):
+            if made := _attempt(page, pages, fonts, plan, run, rng):
                 canvas, after = made
                 pixels = page.pixels.copy()
                 pixels[canvas.window] = after.round().clip(0, 255)
                 changed = np.zeros(pixels.shape[:2], bool)
-                changed[canvas.window] = (pixels[canvas.window] != canvas.before).any(2)
+                changed[canvas.window] = (abs(pixels[canvas.window] - canvas.before) > 3).any(2)
                 ys, xs = np.nonzero(np.rot90(changed, -page.turns))
                 if len(xs):
                     box = [int(v) for v in (xs.min(), ys.min(), xs.max() + 1, ys.max() + 1)]
@@ -33,40 +47,68 @@ def forge(page, pages, fonts, kind, careful, rng):
     return None
 
 
-def _attempt(page, pages, fonts, kind, careful, run, rng):
+def _fields(page, plan, rng):
+    if plan.field:
+        return [plan.field]
+    if plan.edit == "erase":
+        return rng.sample(_ERASED, len(_ERASED))
+    fields = sorted({run.field for run in page.runs} - {"name", "other"})
+    rng.shuffle(fields)
+    fields.insert(len(fields) if rng.random() < 0.85 else 0, "other")
+    return fields
+
+
+def _span(plan, run, rng):
+    """The start and the end of the characters to change."""
     length = len(run.text)
-    count = rng.randint(1, min(length, 4 if kind == "copy_move" else 12))
-    if kind != "copy_move" and run.field != "other" and rng.random() < 0.3:
+    if plan.edit == "erase":
+        return length - rng.randint(2, min(length - 2, 6)), length
+    if plan.set == "short" or plan.edit == "copy_move":
+        count = rng.randint(1 if plan.set == "other" else 2, 4)
+    elif run.field != "other" and rng.random() < 0.3:
         count = length
-    start = rng.randint(0, length - count)
-    old = run.part(start, start + count)
-    if old.strip.height < 6 or not (old.text[0].isalnum() or count == length):
+    else:
+        count = rng.randint(2 if plan.set == "names" else 1, 12)
+    start = rng.randint(0, max(length - count, 0))
+    return start, min(start + count, length)
+
+
+def _attempt(page, pages, fonts, plan, run, rng):
+    if plan.field == "person":
+        return page.person and type_into_blank(page, run, person(rng), fonts.song, rng)
+    start, end = _span(plan, run, rng)
+    old, whole = run.part(start, end), end - start == len(run.text)
+    if old.strip.height < 6 or not (old.text[0].isalnum() or whole):
         return None
-    # Parts of a set phrase, moved about, read as nonsense.
-    fixed = run.field == "entity_type" or (run.field == "name" and set(old.text) & set("有限公司"))
-    if fixed and (kind == "copy_move" or (kind == "splice" and count < length)):
-        return None
+    if plan.edit == "erase":
+        return _erase(page, old.strip, plan.careful, rng)
 
     def fits(text):
-        whole = run.text[:start] + text + run.text[start + count :]
-        return text != old.text and plausible(run.field, whole)
+        return text != old.text and plausible(run.field, run.text[:start] + text + run.text[end:])
 
-    if kind == "retype":
+    if plan.edit == "retype":
         text = reworded(old, rng)
-        chinese, latin = fonts
-        usable = latin if page.source.kind == "receipt" else chinese + latin * text.isascii()
-        legible = text.isascii() or page.source.kind == "licence"
-        return _retype(page, old, text, usable, careful, rng) if fits(text) and legible else None
-    others = [each for each in pages if each is not page and each.source.kind == page.source.kind]
-    donor = page if kind == "copy_move" else rng.choice(others)
-    like = [each for each in donor.runs if kind == "copy_move" or each.field == run.field]
-    if kind == "copy_move" or count < length:
-        parts = (each.part(i, i + count) for each in like for i in range(len(each.text)))
+        changes = sum(a != b for a, b in zip(text, old.text, strict=True))
+        if not fits(text) or (plan.set != "other" and changes < 2):
+            return None
+        usable = fonts.song if plan.set == "short" else fonts.able_to_type(text)
+        if plan.careful:
+            return retype_carefully(page, run, old, text, usable, rng)
+        return retype_carelessly(page, old.strip, text, usable, rng)
+    # Parts of a set phrase, moved about, read as nonsense.
+    fixed = run.field == "entity_type" or (run.field == "name" and set(old.text) & set("有限公司"))
+    if fixed and (plan.edit == "copy_move" or not whole):
+        return None
+    moved = plan.edit == "copy_move"
+    donor = page if moved else rng.choice([each for each in pages if each is not page])
+    like = [each for each in donor.runs if moved or each.field == run.field]
+    if moved or not whole:
+        parts = (each.part(i, i + end - start) for each in like for i in range(len(each.text)))
         like = [each for each in parts if shape(each.text) == shape(old.text)]
-    like = [each for each in like if fits(each.text) and _sized(each.strip, old.strip, kind)]
+    like = [each for each in like if fits(each.text) and _sized(each.strip, old.strip, plan.edit)]
     if not like:
         return None
-    return _paste(page, old.strip, donor, rng.choice(like).strip, careful, rng)
+    return _paste(page, old.strip, donor, rng.choice(like).strip, plan.careful, rng)
 
 
 def _sized(origin, target, kind):
@@ -76,56 +118,14 @@ def _sized(origin, target, kind):
     return 0.4 < zoom < 1.7 and 0.75 < stretch / zoom < 1.3
 
 
-def _padded(strip):
-    """With the blurred rim of the ink, but little of the neighbours."""
-    rim = 0.06 * strip.height
-    return strip._replace(width=strip.width + 1.5 + 2 * rim, height=strip.height + 2 + 4 * rim)
-
-
-def _retype(page, old, text, fonts, careful, rng):
-    target = old.strip
-    canvas, area = Canvas(page.pixels, target), _padded(target)
-    if not careful:
-        height = target.height * rng.uniform(0.9, 1.1)
-        ink = typed(text, rng.choice(fonts), rng.choice((0, 1)), height)
-        # Even a hurried forger turns the text once it would run out of the line.
-        level = abs(target.angle) * target.width < 0.25 * target.height
-        spot = target._replace(
-            y=target.y + rng.uniform(-0.07, 0.07) * height,
-            width=np.clip(ink.shape[1], 0.85 * target.width * (len(text) > 1), target.width + 1),
-            height=height,
-            angle=0 if level else target.angle,
-        )
-        cover = canvas.stamped(ink, spot)[..., None]
-        wiped = _mixed(canvas.before, canvas.paper, canvas.selection(area))
-        return canvas, _mixed(wiped, canvas.ink.mean() * rng.uniform(0.5, 1), cover)
-
-    def lettered(text, font, weight):
-        layer = 0
-        for was, character, cell in zip(old.text, text, old.cells, strict=True):
-            ink = typed(character, font, weight, cell.height)
-            if character != was:
-                width = min(ink.shape[1], max(1.1 * cell.width, 0.5 * cell.height))
-                cell = cell._replace(width=width)
-            layer = np.maximum(layer, canvas.stamped(ink, cell))
-        return layer
-
-    # The eye's choice: whatever looks most like the old text when typed over it.
-    inside, trials = canvas.selection(area)[..., 0] > 0, []
-    for font, weight in itertools.product(fonts, (0, 1, 3)):
-        layer = lettered(old.text, font, weight)
-        for sigma in (0.4, 0.4 + target.height / 60):
-            error = np.abs(softened(layer, sigma) - canvas.print)[inside].mean()
-            trials.append((error * rng.uniform(0.97, 1.03), font, weight, sigma))
-    _, font, weight, sigma = min(trials, key=lambda trial: trial[0])
-    cover = softened(lettered(text, font, weight), sigma)
-    cover *= rng.uniform(0.9, 1.05) / max(np.percentile(cover[inside], 98), 0.4)
-    wiped = _mixed(canvas.before, canvas.healed(rng), canvas.selection(area, 1.5))
-    return canvas, _mixed(wiped, canvas.ink, cover.clip(0, 1.1)[..., None])
+def _erase(page, target, careful, rng):
+    canvas = Canvas(page.pixels, target)
+    paper, feather = (canvas.healed(rng), 1.5) if careful else (canvas.paper, 0)
+    return canvas, mixed(canvas.before, paper, canvas.selection(padded(target), feather))
 
 
 def _paste(page, target, donor, origin, careful, rng):
-    canvas, area = Canvas(page.pixels, target), _padded(target)
+    canvas, area = Canvas(page.pixels, target), padded(target)
     (paper, ink), pixels, spot = paper_and_ink(donor.pixels, origin), donor.pixels, target
     alike = abs(origin.height - target.height) < 1.5 and abs(origin.angle - target.angle) < 0.02
     if donor is page and (alike or not careful):
@@ -142,14 +142,10 @@ def _paste(page, target, donor, origin, careful, rng):
         if donor is not page:  # Only the ink is kept, as the other paper has its own pattern.
             share = (canvas.paper - layer).sum(2) / max((canvas.paper - canvas.ink).sum(), 1)
             cover = ((share - 0.1) / 0.9).clip(0, 1.15)[..., None]
-            layer = _mixed(canvas.healed(rng), canvas.ink, cover)
+            layer = mixed(canvas.healed(rng), canvas.ink, cover)
     elif donor is not page or abs(canvas.paper - paper).max() > 12:
         # One rough pull at the levels, without which anyone would see the patch.
         layer += (canvas.paper - paper) * rng.uniform(0.75, 1)
     feather = max(1.5, 0.08 * target.height) if careful else 0
-    selection = np.maximum(*(canvas.selection(each, feather) for each in (area, _padded(spot))))
-    return canvas, _mixed(canvas.before, layer, selection)
-
-
-def _mixed(under, over, share):
-    return under + (over - under) * share
+    selection = np.maximum(*(canvas.selection(each, feather) for each in (area, padded(spot))))
+    return canvas, mixed(canvas.before, layer, selection)

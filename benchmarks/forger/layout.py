@@ -1,31 +1,29 @@
 """Where each printed character is, and which of them make up a value."""
 
-import csv
-import io
 import re
+from functools import lru_cache
+from pathlib import Path
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
+from benchmarks.forger.reading import reading_of
 from benchmarks.realdata import picture_of
-from kanhe.documents.geometry import Strip, cut
-from kanhe.documents.loading import load_pages
-from kanhe.documents.ocr.recognition import read
-from kanhe.documents.reader import read_page
+from kanhe.documents.geometry import Box, Strip, cut, overlap, turned_box
 
-_BOXED = ("name", "credit_code", "registration_number", "entity_type")
-_PATTERNS = {
-    "licence": {
-        "date": r"\d{4}年\d\d?月\d\d?日",
-        "capital": r"[\d.壹贰叁肆伍陆柒捌玖拾佰仟]+万",
-        "credit_code": r"9[1-3]\d{6}[\dA-Z]{10}",
-    },
-    "receipt": {
-        "date": r"\d\d[/-]\d\d[/-]\d{2,4}",
-        "amount": r"\d+\.\d\d",
-        "number": r"\d{4,}",
-    },
+_DATE = r"\d{4}年\d\d?月\d\d?日"
+_VALUES = {
+    # The reader's field: what it is called here, and the part of it that a forger would change.
+    "name": ("name", ".{4,}"),
+    "entity_type": ("entity_type", ".{4,}"),
+    "address": ("address", ".{4,}"),
+    "credit_code": ("credit_code", r"[\dA-Z]{8,}"),
+    "registration_number": ("registration_number", r"\d{8,}"),
+    "capital": ("capital", r"[\d.壹贰叁肆伍陆柒捌玖拾佰仟零]+万?"),
+    "established": ("date", _DATE),
+    "valid_from": ("date", _DATE),
+    "valid_until": ("date", _DATE),
 }
 
 
@@ -49,29 +47,39 @@ class Run(NamedTuple):
 
 
 class Layout(NamedTuple):
-    source: object
-    pixels: object
-    """Upright: the file turned anticlockwise by `turns` quarters."""
+    path: Path
     turns: int
     runs: list
+    person: Box | None
+    """Where the representative's name was before it was blanked."""
+
+    @property
+    def pixels(self):
+        """Upright: the file turned anticlockwise by `turns` quarters."""
+        return _upright(self.path, self.turns)
 
 
-def layout(source, content):
-    pixels = np.asarray(picture_of(io.BytesIO(content)))
-    if source.kind == "licence":
-        turns, strips, boxes = _read_licence(source, pixels)
-    else:
-        turns, strips, boxes = 0, list(_labelled_lines(source)), {}
-    blanked = np.zeros(pixels.shape[:2], bool)
-    for left, top, right, bottom in source.blanked:
-        blanked[top:bottom, left:right] = True
-    pixels, blanked = (np.ascontiguousarray(np.rot90(each, turns)) for each in (pixels, blanked))
-    usual, runs = np.median([strip.height for strip in strips] or 0), []
-    for strip in strips:
-        if strip.height < 1.8 * usual and (line := _characters(pixels, strip)):
-            runs += _values(line, _PATTERNS[source.kind], boxes)
-    clear = [run for run in runs if not blanked[window(run.strip.grown(0.25, 0.25))].any()]
-    return Layout(source, pixels, turns, clear)
+@lru_cache(4)
+def _upright(path, turns):
+    return np.ascontiguousarray(np.rot90(np.asarray(picture_of(path)), turns))
+
+
+def layout(source, path):
+    """`path` is the source's blanked copy."""
+    reading = reading_of(source)
+    pixels, fields = _upright(path, reading.turns), reading.fields
+    painted = [
+        turned_box(b, np.rot90(pixels, -reading.turns), reading.turns) for b in source.painted
+    ]
+    usual, runs = np.median([line.strip.height for line in reading.lines] or 0), []
+    for line in reading.lines:
+        plain = len(line.text) > 2 and line.confidence > 0.8 and line.strip.height < 1.8 * usual
+        if plain and (run := _characters(pixels, line)):
+            runs += _values(run, fields)
+    clear = [run for run in runs if all(overlap(run.strip.box, box) < 0.1 for box in painted)]
+    _, person = fields.get("representative", (None, None))
+    is_blank = person and any(overlap(person, box) > 0.5 for box in painted)
+    return Layout(path, reading.turns, clear, person if is_blank else None)
 
 
 def window(strip):
@@ -79,32 +87,11 @@ def window(strip):
     return np.s_[max(top, 0) : max(bottom, 0), max(left, 0) : max(right, 0)]
 
 
-def _read_licence(source, pixels):
-    # Read before blanking, which removes labels that the reader goes by.
-    page, sheet, documents = read_page(next(load_pages(source.path.read_bytes())))
-    seen = cv2.resize(page.pixels, (64, 64), interpolation=cv2.INTER_AREA)
-    given = cv2.resize(pixels, (64, 64), interpolation=cv2.INTER_AREA).astype(int)
-    turns = min(range(4), key=lambda turns: np.abs(np.rot90(given, turns) - seen).sum())
-    scale, fields = max(pixels.shape) / max(page.pixels.shape), documents[0].fields
-    strips = [Strip(*np.multiply(line.strip[:4], scale), line.strip.angle) for line in sheet.lines]
-    return turns, strips, {k: np.multiply(fields[k].box, scale) for k in _BOXED if k in fields}
-
-
-def _labelled_lines(source):
-    path = source.path.parents[1] / "box" / f"{source.path.stem}.csv"
-    for row in filter(None, csv.reader(path.read_text(errors="replace").splitlines())):
-        left, top, _, _, right, bottom = map(int, row[:6])
-        yield Strip((left + right) / 2, (top + bottom) / 2, right - left, bottom - top, 0).grown(
-            0.1
-        )
-
-
-def _characters(pixels, strip):
-    crop = cut(pixels, strip)
-    glyphs = [glyph for glyph in read(crop, 1.2) if glyph.character.strip()]
+def _characters(pixels, line):
+    crop = cut(pixels, strip := line.strip)
     grey = cv2.cvtColor(crop, cv2.COLOR_RGB2GRAY).astype(float)
     dark, light = np.percentile(grey, (2, 80))
-    if len(glyphs) < 3 or light - dark < 30 or np.mean([g.confidence for g in glyphs]) < 0.8:
+    if light - dark < 30:
         return None
     ink, (height, width) = np.clip((light - grey) / (light - dark), 0, 1), grey.shape
     # Ink beyond an empty row belongs to the line above or below.
@@ -113,31 +100,36 @@ def _characters(pixels, strip):
     ink[: max(empty[empty < middle - 2], default=0)] = 0
     ink[min(empty[empty > middle + 2], default=height) + 1 :] = 0
     profile, columns = np.sort(ink, 0)[-max(2, height // 5) :].mean(0), np.arange(width)
-    centres = np.array([glyph.position for glyph in glyphs]) * width
-    sizes = np.array([0.5 if glyph.character.isascii() else 1 for glyph in glyphs]) * height * 0.75
+    centres = np.array(line.positions) * width
+    sizes = np.array([0.5 if each.isascii() else 1 for each in line.text]) * height * 0.75
     inner = centres[:-1] + np.diff(centres) * sizes[:-1] / (sizes[:-1] + sizes[1:])
     guesses = np.array([centres[0] - 0.6 * sizes[0], *inner, centres[-1] + 0.6 * sizes[-1]])
     shifts = np.linspace(-0.4, 0.4, 17) * np.median(sizes)
     guesses += min(shifts, key=lambda s: np.interp(guesses + s, columns, profile).mean())
     edges = [np.argmin(profile + (3 * (columns - guess) / height) ** 2) for guess in guesses]
     text, cells = "", []
-    for glyph, start, end in zip(glyphs, edges, edges[1:], strict=False):
+    for character, start, end in zip(line.text, edges, edges[1:], strict=False):
         piece = ink[:, start : end + 1]
         ys, xs = np.nonzero(piece > 0.45 * max(piece.max(initial=0), 0.5))
         if len(xs):
             x, y = start + (xs.min() + xs.max()) / 2, (ys.min() + ys.max()) / 2
             centre = strip.at(x - (width - 1) / 2, y - (height - 1) / 2)
             cells.append(Strip(*centre, np.ptp(xs) + 1.0, np.ptp(ys) + 1.0, strip.angle))
-            text += glyph.character
+            text += character
     return Run("other", text, cells) if cells else None
 
 
-def _values(line, patterns, boxes):
-    for field, (left, top, right, bottom) in boxes.items():
-        inside = [i for i, c in enumerate(line.cells) if left < c.x < right and top < c.y < bottom]
-        if len(inside) > 3:
-            return [line.part(inside[0], inside[-1] + 1)._replace(field=field)]
-    for field, pattern in patterns.items():
-        if found := list(re.finditer(pattern, line.text)):
-            return [line.part(*each.span())._replace(field=field) for each in found]
-    return [line] if len(line.text) > 5 else []
+def _values(line, fields):
+    found = {}
+    for name, (field, pattern) in _VALUES.items():
+        if name not in fields:
+            continue
+        left, top, right, bottom = fields[name][1]
+        inside = [left < cell.x < right and top < cell.y < bottom for cell in line.cells]
+        text = "".join(c if keep else "\n" for c, keep in zip(line.text, inside, strict=True))
+        for each in re.finditer(pattern, text):
+            run = line.part(*each.span())._replace(field=field)
+            # The box of a tilted name also covers parts of the lines above and below it.
+            if field != "name" or len(set(run.text) - set(fields[name][0])) < 3:
+                found.setdefault(each.span(), run)
+    return list(found.values()) or [line] * (len(line.text) > 5)
