@@ -6,6 +6,8 @@ import pytest
 from PIL import Image
 
 import kanhe
+from kanhe.documents.checks.recapture import screen_findings
+from kanhe.documents.loading import load_pages
 from tests import forms
 
 
@@ -34,6 +36,45 @@ def test_they_are_low_findings_that_a_policy_can_act_on(tmp_path, capture, expec
     assert ([each.code for each in result.all_findings], result.decision) == (expected, "accept")
     effects = {"photocopy": "resubmit", "screen_photo": "resubmit"}
     strict = kanhe.Policy(effects=effects)
+<<<<<<< Updated upstream
     assert kanhe.assess(path, model=None, policy=strict).decision == (
         "resubmit" if expected else "accept"
     )
+=======
+    assert kanhe.assess(path, policy=strict).decision == ("resubmit" if expected else "accept")
+
+
+def test_the_fine_lines_of_security_paper_are_not_a_screen():
+    down, across = np.indices((400, 400))
+
+    def codes(pattern):
+        pixels = np.dstack([200 + 20 * pattern] * 3).astype(np.uint8)
+        return [each.code for each in screen_findings(pixels)]
+
+    lines = np.sin(2.1 * down + 0.2 * across)
+    assert codes(lines) == []
+    assert codes(lines + np.sin(2.1 * across - 0.2 * down)) == ["screen_photo"]
+
+
+@pytest.mark.parametrize(
+    ("folder", "least", "most"),
+    [
+        ("recapture/screen-laptop", 10, 12),
+        ("recapture/screen-print", 0, 0),
+        ("recapture/real", 0, 0),
+        ("licences", 0, 0),
+        ("uploads", 0, 0),
+    ],
+)
+def test_real_photos_of_a_laptop_screen_are_found_and_no_others(real_data, folder, least, most):
+    pages = [path.read_bytes() for path in (real_data / folder).glob("*.jpg")]
+    found = [each for page in pages for each in screen_findings(next(load_pages(page)).pixels)]
+    assert pages
+    assert least <= len(found) <= most
+
+
+def test_a_photo_of_a_screen_is_reported_even_if_it_shows_no_known_document(real_data):
+    result = kanhe.assess(real_data / "recapture/screen-laptop/084.jpg")
+    assert [each.kind for each in result.documents] == ["other"]
+    assert "screen_photo" in [each.code for each in result.all_findings]
+>>>>>>> Stashed changes

@@ -14,7 +14,7 @@ from kanhe.documents.checks import quality
 from kanhe.documents.checks.covering import covered_fields
 from kanhe.documents.checks.marks import mark_findings
 from kanhe.documents.checks.metadata import metadata_findings
-from kanhe.documents.checks.recapture import recapture_findings
+from kanhe.documents.checks.recapture import recapture_findings, screen_findings
 from kanhe.documents.document import Document, Fields
 from kanhe.documents.findings import RawFinding
 from kanhe.documents.geometry import Box, enclosing, turned_box
@@ -214,6 +214,7 @@ def _other(page: Page, page_text: PageText, options: ReadingOptions) -> Document
     findings = [
         *metadata_findings(page, page_text, {}),
         *mark_findings(page_text, Document(OTHER, {})),
+        *screen_findings(page_text.pixels),
     ]
     # A clear page of another kind is fine, but a blurred one may be an unreadable document.
     glyphs = [glyph for line in page_text.skimmed for glyph in line.glyphs]

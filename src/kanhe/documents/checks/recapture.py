@@ -10,14 +10,14 @@ from kanhe.documents.findings import RawFinding
 from kanhe.documents.geometry import Pixels, clipped, enclosing, grey, resized, widened
 from kanhe.documents.reading.page_text import PageText
 
-LEAST_COLOUR, MOST_MOIRE = 8.0, 3.0
+LEAST_COLOUR, MOST_GRID = 8.0, 3.0
 _TILE = 128
 _WINDOW = np.outer(np.hanning(_TILE), np.hanning(_TILE)).astype(np.float32)
-_DOWN, _ACROSS = np.meshgrid(*[np.fft.fftfreq(_TILE, 1 / _TILE)] * 2, indexing="ij")
-# The frequencies searched for moire. Low ones are left out, as lines of text cause peaks there. So
+_DOWN, _ACROSS = np.indices((_TILE - 1, _TILE - 1)) - (_TILE // 2 - 1)
+# The frequencies searched for a grid. Low ones are left out, as lines of text cause peaks there. So
 # are those near multiples of 1/8 cycle a pixel on both axes, caused by JPEG's 8 x 8 blocks.
-_ON_GRID = [np.abs((each + 8) % 16 - 8) <= 1 for each in (_DOWN, _ACROSS)]
-_WATCHED = (np.hypot(_DOWN, _ACROSS) > 14) & ~(_ON_GRID[0] & _ON_GRID[1])
+_ON_BLOCKS = [np.abs((each + 8) % 16 - 8) <= 1 for each in (_DOWN, _ACROSS)]
+_WATCHED = (np.hypot(_DOWN, _ACROSS) > 14) & ~(_ON_BLOCKS[0] & _ON_BLOCKS[1])
 
 
 def recapture_findings(page_text: PageText, kind: str, in_colour: bool) -> Iterator[RawFinding]:
@@ -26,7 +26,11 @@ def recapture_findings(page_text: PageText, kind: str, in_colour: bool) -> Itera
     area = document_area(page_text, 0.2 * kind.endswith("licence"))
     if in_colour and colour(area) < LEAST_COLOUR:
         yield rules.PHOTOCOPY()
-    if moire(area) > MOST_MOIRE:
+    yield from screen_findings(area)
+
+
+def screen_findings(area: Pixels) -> Iterator[RawFinding]:
+    if pixel_grid(area) > MOST_GRID:
         yield rules.SCREEN_PHOTO()
 
 
@@ -52,24 +56,35 @@ def colour(area: Pixels) -> float:
     return float(np.percentile(np.hypot(*left_over.T), 99))
 
 
-def moire(area: Pixels) -> float:
-    """The strength of the fine, regular pattern that a photo of a screen has.
+def pixel_grid(area: Pixels) -> float:
+    """The strength of the fine, square grid that a screen's pixels leave in a photo.
 
-    Such a pattern is a sharp peak in the spectrum. In each of 16 tiles, this finds how far the log
-    power of a frequency rises above the mean along its row or column, whichever is higher. The
-    median over the tiles ignores a pattern that covers only a small part of the page.
+    It is measured in 36 tiles, and a fifth of them must show it. The grid fades where the screen is
+    dark or out of focus.
     """
     height, width = area.shape[:2]
     if min(height, width) < 2 * _TILE:
         return 0.0
-    peaks = []
-    for top in np.linspace(0, height - _TILE, 4).astype(int):
-        for left in np.linspace(0, width - _TILE, 4).astype(int):
-            tile = grey(area[top : top + _TILE, left : left + _TILE]).astype(np.float32)
-            waves = cv2.dft((tile - tile.mean()) * _WINDOW, flags=cv2.DFT_COMPLEX_OUTPUT)
-            power = np.log(
-                cv2.blur(np.square(waves[..., 0]) + np.square(waves[..., 1]), (3, 3)) + 500
-            )
-            around = np.maximum(cv2.blur(power, (1, 15)), cv2.blur(power, (15, 1)))
-            peaks.append((power - around)[_WATCHED].max())
-    return float(np.median(peaks))
+    strengths = [
+        _grid_in(area[top : top + _TILE, left : left + _TILE])
+        for top in np.linspace(0, height - _TILE, 6).astype(int)
+        for left in np.linspace(0, width - _TILE, 6).astype(int)
+    ]
+    return float(np.percentile(strengths, 80))
+
+
+def _grid_in(tile: Pixels) -> float:
+    """A grid is two peaks in the spectrum, of the same frequency and at a right angle.
+
+    The fine lines of security paper give peaks that are as high, but have no such partner. A peak's
+    height is how far its log power rises above the mean along its row or column, whichever is
+    higher, as an edge raises a whole row or column.
+    """
+    light = grey(tile).astype(np.float32)
+    waves = cv2.dft((light - light.mean()) * _WINDOW, flags=cv2.DFT_COMPLEX_OUTPUT)
+    # Without the first row and column, frequency 0 is at the centre, and stays there when turned.
+    power = np.fft.fftshift(np.square(waves[..., 0]) + np.square(waves[..., 1]))[1:, 1:]
+    level = np.log(cv2.blur(power, (3, 3)) + 500)
+    peaks = (level - np.maximum(cv2.blur(level, (1, 25)), cv2.blur(level, (25, 1)))) * _WATCHED
+    partners = np.rot90(cv2.dilate(peaks, np.ones((5, 5), np.uint8)))  # Allows for perspective.
+    return float(np.minimum(peaks, partners).max())
