@@ -27,6 +27,7 @@ from benchmarks.edit_figures import (
 from benchmarks.realdata import DATA, TODAY
 from kanhe.assessment.builder import in_file
 from kanhe.documents.submission import Submission
+from kanhe.model.base import BASE
 
 _PARTS = ("edits", "genuine", "templates", "others")
 # The templates' codes are random. A real forger's code would pass every check of the code.
@@ -103,12 +104,12 @@ def main():
         parser.error(f"the parts are {', '.join(_PARTS)}")
     if not DATA.is_dir():
         raise SystemExit(f"skipped: no real data at {DATA}; set KANHE_DATA")
-    model = [options.model] if options.model else []
+
     policy = kanhe.Policy(effects=dict.fromkeys(_CODE_FINDINGS, "none"))
     with tempfile.TemporaryDirectory() as scratch:
         pictures = options.pictures or Path(scratch)
         os.environ.setdefault("KANHE_HOME", str(pictures / "home"))
-        with kanhe.Assessor(*model, policy=policy) as assessor:
+        with kanhe.Assessor(options.model or BASE, policy=policy) as assessor:
             if parts & {"edits", "genuine"}:
                 edits_and_genuine(assessor, forged(pictures, options.split), parts, options.limit)
             if "templates" in parts:

@@ -20,6 +20,7 @@ from PIL import Image
 
 import kanhe
 from benchmarks.edit_figures import assessed, false_alarms, forged, rankings, show, spread
+from kanhe.model.base import BASE
 
 _LARGE = 1280  # The long side in pixels, which divides the uploads about in half.
 _PARTIES = ("licences.csv", "small-uploads.csv", "large-uploads.csv")
@@ -47,13 +48,14 @@ def write_manifests(originals, folder, limit):
             with Image.open(originals / row["file"]) as picture:
                 size = "large" if max(picture.size) >= _LARGE else "small"
             name = "licences.csv" if row["source"] == "licences" else f"{size}-uploads.csv"
-            parties[name].append([f"originals/{row['file']}", row["merchant"], 0])
+            parties[name].append(row | {"file": f"originals/{row['file']}"})
     parties = {name: spread(rows, limit) for name, rows in parties.items()}
     licences, small, large = parties.values()
     joined = {"uploads.csv": small + large, "pooled.csv": licences + small + large}
     for name, rows in (parties | joined).items():
         with (folder / name).open("w", encoding="utf-8", newline="") as file:
-            csv.writer(file).writerows([["file", "merchant", "label"], *rows])
+            (writer := csv.DictWriter(file, rows[0])).writeheader()
+            writer.writerows(rows)
     show("documents", {name: len(rows) for name, rows in parties.items()})
 
 
@@ -71,7 +73,7 @@ def trained(run, seed, options):
 
 def measured(run, model, options):
     folder, limit = forged(options.pictures, options.split), options.limit
-    with kanhe.Assessor(*[model] if model else []) as assessor:
+    with kanhe.Assessor(model or BASE) as assessor:
         pictures = assessed(assessor, folder, limit)
         originals = assessed(assessor, folder / "originals", limit)
         figures = rankings(pictures) | false_alarms(pictures + originals)

@@ -20,7 +20,7 @@ def main():
     folders = parser.parse_args().folders
     if not DATA.is_dir():
         raise SystemExit(f"skipped: no real data at {DATA}; set KANHE_DATA")
-    with kanhe.Assessor() as assessor:
+    with kanhe.Assessor(None) as assessor:
         for folder in folders:
             files = sorted((DATA / folder).glob("*.jpg"))
             results = assessor.assess_all(map(Submission.of_files, files))

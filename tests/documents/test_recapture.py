@@ -36,12 +36,9 @@ def test_they_are_low_findings_that_a_policy_can_act_on(tmp_path, capture, expec
     assert ([each.code for each in result.all_findings], result.decision) == (expected, "accept")
     effects = {"photocopy": "resubmit", "screen_photo": "resubmit"}
     strict = kanhe.Policy(effects=effects)
-<<<<<<< Updated upstream
     assert kanhe.assess(path, model=None, policy=strict).decision == (
         "resubmit" if expected else "accept"
     )
-=======
-    assert kanhe.assess(path, policy=strict).decision == ("resubmit" if expected else "accept")
 
 
 def test_the_fine_lines_of_security_paper_are_not_a_screen():
@@ -74,7 +71,6 @@ def test_real_photos_of_a_laptop_screen_are_found_and_no_others(real_data, folde
 
 
 def test_a_photo_of_a_screen_is_reported_even_if_it_shows_no_known_document(real_data):
-    result = kanhe.assess(real_data / "recapture/screen-laptop/084.jpg")
+    result = kanhe.assess(real_data / "recapture/screen-laptop/084.jpg", model=None)
     assert [each.kind for each in result.documents] == ["other"]
     assert "screen_photo" in [each.code for each in result.all_findings]
->>>>>>> Stashed changes
