@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 from kanhe.model import calibration
-from kanhe.model.calibration import Predictions, Truth
+from kanhe.model.calibration import Calibration, Predictions, Truth
+from kanhe.model.edit_threshold import edit_threshold
 from kanhe.training.budget import Budget, spend
 
 
@@ -67,3 +68,53 @@ def test_findings_and_risks_together_spend_the_budget():
     spent = spend(predictions(logits, truth), findings, Budget(0.1, 0.12))
     reviewed = 0.9 * spent.reviewed[~truth].mean() + 0.1 * spent.reviewed[truth].mean()
     assert reviewed == pytest.approx(0.12, abs=0.001) and spent.reviewed[findings].all()
+
+
+START = Calibration(0.8, -4.0, 500, 0, 900, 0.02, edit_threshold=6.0)
+
+
+def after_training(logits, truth, kept, **how):
+    counts = calibration.histograms(predictions(logits, truth))
+    return calibration.fit_after_training(counts, kept, **how)
+
+
+def test_with_little_held_out_an_unchanged_detector_keeps_the_starting_calibration():
+    for logits, truth in (([], []), ([-3, -2, 4], [0, 0, 2])):
+        fitted = after_training(logits, truth, START)
+        assert (fitted.slope, fitted.intercept, fitted.edit_threshold) == (0.8, -4, 6)
+        assert fitted.inherited
+    fitted = after_training(*overlapping(40, 40), START)
+    assert (fitted.inherited, fitted.genuine, fitted.edit_threshold) == (False, 40, 6)
+
+
+def test_with_nothing_held_out_a_trained_detector_has_no_threshold_and_a_low_prior():
+    fitted = after_training([], [], None)
+    assert (fitted.edit_threshold, fitted.base_rate) == (None, None)
+    assert fitted.risk(np.zeros(1)) == pytest.approx(0.02, abs=0.001)
+
+
+def test_the_starting_threshold_gives_way_to_enough_evidence():
+    logits, truth = overlapping(2000, 40)
+    assert after_training(logits, truth, START).edit_threshold < 3
+    assert after_training(logits, truth, START, noisy=True).edit_threshold == 6
+    logits, truth = overlapping(40, 40)
+    assert after_training(logits + 8, truth, START).edit_threshold > 9
+
+
+@pytest.mark.parametrize("count", [50, 120, 1000])
+@pytest.mark.parametrize("forged_share", [0, 0.04])
+def test_unlabelled_scores_give_the_promised_rate_though_some_are_forged(count, forged_share):
+    generator, forged = np.random.default_rng(0), round(forged_share * count)
+    unseen = generator.gumbel(0, 1.2, 20_000)
+
+    def limit():
+        logits = np.r_[generator.gumbel(0, 1.2, count - forged), generator.normal(12, 1, forged)]
+        return edit_threshold(logits, 0.015, 0.05)
+
+    limits = [limit() for _ in range(100)]
+    assert 0.003 < np.mean([(unseen > each).mean() for each in limits]) < 0.018
+    assert np.median(limits) < 7.5
+
+
+def test_equal_scores_get_no_finding():
+    assert -3 < edit_threshold(np.full(60, -3.0), 0.015, 0.05) < -2.9

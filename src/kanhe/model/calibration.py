@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import msgspec
 import numpy as np
+from msgspec.structs import replace
 
 _BINS, _REACH = 64, 16.0
 COUNTS = 4 * _BINS
@@ -17,7 +18,10 @@ ASSUMED_BASE_RATE = 0.02
 FEWEST_FORGED = 5
 """With fewer known forgeries than this, practice edits are used as well."""
 _FEWEST_GENUINE = 6
-_FALSE_EDIT_RATE = 0.015  # The share of genuine submissions that may get an edit finding.
+FALSE_EDIT_RATE = 0.015
+"""The share of genuine submissions that may get an edit finding."""
+FEWEST_IN_TAIL = 5
+"""A quantile is only rough until this many submissions are expected above it."""
 
 
 class Truth(enum.IntEnum):
@@ -51,6 +55,14 @@ class Calibration(msgspec.Struct, frozen=True):
     review_budget: float | None = None
     review_threshold: float | None = None
     """The risk threshold at which one platform reviews the share `review_budget`."""
+    inherited: bool = False
+    """Whether the risk is calibrated as the starting model's, as too little was held out."""
+    unlabelled: int = 0
+    """How many unlabelled submissions set the two thresholds, if such did."""
+
+    def with_base_rate(self, base_rate: float) -> "Calibration":
+        shift = _log_odds(base_rate) - _log_odds(self.base_rate or ASSUMED_BASE_RATE)
+        return replace(self, intercept=round(self.intercept + shift, 3), base_rate=base_rate)
 
     def risk(self, logits: np.ndarray) -> np.ndarray:
         return _sigmoid(self.slope * np.clip(logits, -_REACH, _REACH) + self.intercept)
@@ -91,6 +103,32 @@ def fit(counts: Sequence[float], base_rate: float | None = None) -> Calibration:
     return Calibration(round(slope, 3), round(intercept, 3), *sizes, base_rate, threshold)
 
 
+def fit_after_training(
+    counts: Sequence[float], kept: Calibration | None, *, noisy: bool = False
+) -> Calibration:
+    """As `fit`, but safe when few submissions were held out.
+
+    `kept` is the starting model's calibration, if its detector has not changed. A detector that has
+    changed scores on another scale, so it has no edit threshold unless one can be fitted. `noisy`
+    counts have lost their tail, which is what an edit threshold rests on.
+    """
+    fitted, edits = fit(counts), np.reshape(counts, (4, _BINS))[-1]
+    too_few = fitted.base_rate is None or fitted.genuine < _FEWEST_GENUINE
+    if kept and kept.base_rate and too_few:
+        fitted = replace(kept, edit_threshold=fitted.edit_threshold, inherited=True)
+    elif fitted.base_rate is None:  # Half of each batch is forged, and far less of real traffic.
+        fitted = replace(fitted, intercept=round(_log_odds(ASSUMED_BASE_RATE), 3))
+    if not kept or (threshold := kept.edit_threshold) is None:
+        return fitted
+    expected, above = FALSE_EDIT_RATE * edits.sum(), edits[_EDGES[:-1] >= threshold].sum()
+    if fitted.edit_threshold is not None and above > expected + 3 * math.sqrt(expected) + 1:
+        # Far too many of these genuine submissions would get a finding.
+        return replace(fitted, edit_threshold=max(fitted.edit_threshold, threshold))
+    if noisy or expected < FEWEST_IN_TAIL:
+        return replace(fitted, edit_threshold=threshold)
+    return fitted
+
+
 def _platt(genuine: np.ndarray, forged: np.ndarray) -> tuple[float, float]:
     """The slope and intercept of a logistic regression on the two histograms.
 
@@ -110,7 +148,7 @@ def _platt(genuine: np.ndarray, forged: np.ndarray) -> tuple[float, float]:
 
 
 def _edit_threshold(genuine: np.ndarray) -> float | None:
-    """The edit logit that only `_FALSE_EDIT_RATE` of genuine submissions exceed.
+    """The edit logit that only `FALSE_EDIT_RATE` of genuine submissions exceed.
 
     A few dozen submissions cannot show so high a quantile. But each logit is the maximum of many
     columns, so a Gumbel distribution models the tail, with a margin for small samples. Once five
@@ -121,10 +159,12 @@ def _edit_threshold(genuine: np.ndarray) -> float | None:
     mean = np.average(_CENTRES, weights=genuine)
     deviation = max(1.0, math.sqrt(np.average((_CENTRES - mean) ** 2, weights=genuine)))
     # The Gumbel quantile, in standard deviations above the mean.
-    reach = (-math.log(-math.log1p(-_FALSE_EDIT_RATE)) - np.euler_gamma) * math.sqrt(6) / math.pi
+    reach = (-math.log(-math.log1p(-FALSE_EDIT_RATE)) - np.euler_gamma) * math.sqrt(6) / math.pi
     modelled = mean + reach * deviation * (1 + 3 / count)
-    seen = _EDGES[1:][np.cumsum(genuine).searchsorted((1 - _FALSE_EDIT_RATE) * count)]
-    return round(float(seen if count * _FALSE_EDIT_RATE >= 5 else max(seen, modelled)), 2)
+    seen = _EDGES[1:][np.cumsum(genuine).searchsorted((1 - FALSE_EDIT_RATE) * count)]
+    return round(
+        float(seen if count * FALSE_EDIT_RATE >= FEWEST_IN_TAIL else max(seen, modelled)), 2
+    )
 
 
 def _log_odds(share: float) -> float:

@@ -93,8 +93,12 @@ class RiskLearner(TorchLearner):
         federated = None
         if job:
             federated = Federated(job.hash.hex(), outcome.head.hex(), job.names, job.protection)
-        tensors, fitted = self.tensors(outcome.weights), calibration.fit(counts)
-        if not (self._settings.practice and tensors[stored_name("detector.head.weight")].any()):
+        tensors, kept = self.tensors(outcome.weights), None
+        if self._earlier and self._earlier.detector_digest == detector_digest(tensors):
+            kept = self._earlier.card.calibration
+        fitted = calibration.fit_after_training(counts, kept, noisy=bool(privacy))
+        practised = self._settings.practice and tensors[stored_name("detector.head.weight")].any()
+        if not (practised or (kept and kept.edit_threshold is not None)):
             fitted = msgspec.structs.replace(fitted, edit_threshold=None)
         card = Card(
             1,
