@@ -49,7 +49,7 @@ def manifest_of(files, path):
 
 def small_model(folder):
     data = kanhe.synthesise(folder / "data", parties=1, submissions=8)
-    return kanhe.train(data.parties[0], out=folder / "model.kanhe", rounds=2, backbone="none").path
+    return kanhe.train(data.parties[0], out=folder / "model.kanhe", rounds=2).path
 
 
 def throughput(files, model, folder):

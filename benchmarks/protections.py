@@ -69,7 +69,7 @@ def main():
 
         others = kanhe.synthesise(folder / "others", parties=1, submissions=30, seed=106).parties[0]
         start = str(folder / "start")
-        kanhe.train(others, out=start, rounds=201, detector_rounds=200, backbone="none")
+        kanhe.train(others, out=start, rounds=201, detector_rounds=200)
         plan = {"start": start, "detector_rounds": 0}
 
         def report(name, model):

@@ -28,8 +28,6 @@ def environment(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("KANHE_HOME", str(_shared(tmp_path_factory) / "home"))
         patch.setenv("PYTHONPATH", str(ROOT))
-        patch.setenv("HF_HUB_OFFLINE", "1")
-        patch.setenv("HF_HOME", str(_shared(tmp_path_factory) / "hub"))
         yield
 
 

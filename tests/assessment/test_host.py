@@ -28,7 +28,7 @@ manifest, model, out = sys.argv[1:]
 with kanhe.Assessor(model, cache=False) as assessor:
     assert assessor.assess(kanhe.read_manifest(manifest)[0].uploads[0].path).risk
 assert state() == before, "assessing"
-kanhe.train(manifest, out=out, rounds=2, backbone="none")
+kanhe.train(manifest, out=out, rounds=2)
 assert state() == before, "training"
 """
 
@@ -47,7 +47,7 @@ def test_assessing_goes_on_without_its_cache_and_training_says_that_it_cannot(
     done = commands.kanhe("assess", *files, "--model", model, "--json")
     assert commands.json_lines(done) == [expected] and "going on without the cache" in done.stderr
     with pytest.raises(kanhe.KanheError, match="training needs the cache"):
-        kanhe.train(manifests[0], out=tmp_path / "m", rounds=1, backbone="none")
+        kanhe.train(manifests[0], out=tmp_path / "m", rounds=1)
 
 
 def test_ocr_never_runs_in_float16(monkeypatch):

@@ -29,7 +29,7 @@ def test_training_keeps_the_model_that_was_there_with_its_job(manifests, model, 
     for path in model.parent.glob("model.kanhe*"):
         shutil.copy(path, tmp_path)
     out = tmp_path / "model.kanhe"
-    done = commands.kanhe("train", manifests[0], "--out", out, "--rounds", 1, "--backbone", "none")
+    done = commands.kanhe("train", manifests[0], "--out", out, "--rounds", 1)
     (kept,) = tmp_path.glob("model.*.kanhe")
     assert kept.read_bytes() == model.read_bytes() and f"is kept as {kept}" in done.stderr
     assert audit(load_job(f"{kept}.job.toml"), kept).closed

@@ -90,16 +90,15 @@ def test_train_then_evaluate(manifests, small_demo, tmp_path):
         ("assess --manifest no-column.csv", 1, "has no column 'file'"),
         ("simulate {party} --out m", 2, "at least two manifests"),
         (
-            "simulate {party} unusable.csv --out m --backbone none",
+            "simulate {party} unusable.csv --out m",
             1,
             "unusable.csv has no usable rows",
         ),
         (
-            "simulate {party} unlabelled.csv --out m --backbone none",
+            "simulate {party} unlabelled.csv --out m",
             1,
             "no row to train on has a label",
         ),
-        ("train {party} --out m", 1, "give --backbone a folder"),
         ("train {party} --out m --rounds 5 --detector-rounds 5", 2, "leave none of 5"),
         ("report {party} --model {model} --out {model}", 2, "would overwrite the model"),
         ("train {party} --out .", 1, "it is a folder"),

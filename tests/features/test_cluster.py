@@ -18,9 +18,7 @@ DASK = Path(sys.executable).with_name("dask")
 @pytest.fixture(scope="module")
 def backlog(tmp_path_factory):
     data = kanhe.synthesise(tmp_path_factory.mktemp("data"), parties=1, submissions=10)
-    model = kanhe.train(
-        data.parties[0], out=data.test.with_name("m"), rounds=6, backbone="none"
-    ).path
+    model = kanhe.train(data.parties[0], out=data.test.with_name("m"), rounds=6).path
     with data.test.open("a") as manifest:
         manifest.write("bad,manifest.csv\n")
     assess = ["assess", "--manifest", data.test, "--model", model, "--json"]

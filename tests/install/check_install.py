@@ -37,10 +37,10 @@ def installed(requirement, folder):
 def test_the_whole_demo_from_a_wheel(wheel, tmp_path):
     done = installed(f"{wheel}[all]", tmp_path)("kanhe", "demo")
     assert done.returncode == 0, done.stderr
-    federated, *alone, _ = map(
+    federated, *alone, base, _ = map(
         float, re.findall(r"^ [A-Za-z][\w -]+?  +([01]\.\d+)", done.stdout, re.M)
     )
-    assert len(alone) == 3 and federated >= 0.85 and federated > sum(alone) / 3
+    assert len(alone) == 3 and federated >= 0.85 and federated > max(sum(alone) / 3, base)
 
 
 def test_heic_is_read_only_with_a_current_decoder_of_the_user_s_own(wheel, tmp_path, real_data):

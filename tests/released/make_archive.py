@@ -66,7 +66,7 @@ def make_jobs(folder, scratch):
         kanhe("identity", name, "--key", f"{name}.key", cwd=folder)
     kanhe(
         *("job", "create", "alpha.pub", "beta.pub", "gamma.pub", "--coordinator", "host.pub"),
-        *("--address", "host.example:7443", "--backbone", "none", "--out", "sev-snp.toml"),
+        *("--address", "host.example:7443", "--out", "sev-snp.toml"),
         *("--protection", "sev-snp", "--measurement", "ab" * 48, "--min-tcb", "4,0,24,219"),
         cwd=folder,
     )
@@ -89,7 +89,7 @@ def make_model(folder, scratch):
     """Gives its assessment of two of the files."""
     kanhe("synth", scratch / "data", "--submissions", 40)
     manifests = sorted(scratch.glob("data/party-*/manifest.csv"))
-    options = ("--rounds", 120, "--detector-rounds", 20, "--backbone", "none")
+    options = ("--rounds", 120, "--detector-rounds", 20)
     kanhe("simulate", *manifests, "--out", folder / "model.kanhe", *options)
     assess = ("assess", "licence.jpg", "card.jpg", "--model", "model.kanhe", "--json")
     return json_lines(kanhe(*assess, "--as-of", forms.TODAY, cwd=folder))[0]

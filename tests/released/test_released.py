@@ -52,6 +52,13 @@ def test_identities_jobs_receipts_and_the_policy(release, expected):
     )
 
 
+def test_a_job_that_started_from_no_model_cannot_be_joined(release):
+    words = ("party", "sev-snp.toml", "m.csv", "--key", "alpha.key", "--check")
+    (release / "m.csv").write_text("submission,file,label\ns1,card.jpg,0")
+    done = commands.kanhe(*words, cwd=release, status=1)
+    assert "names no model to start from" in commands.the_error(done)
+
+
 def test_the_model_scores_as_it_did(release, expected):
     files = [release / "licence.jpg", release / "card.jpg"]
     now = kanhe.assess(files, model=release / "model.kanhe", as_of=forms.TODAY).to_dict()

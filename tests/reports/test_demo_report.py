@@ -8,12 +8,15 @@ def test_the_demo_s_report_in_a_browser(small_demo, chromium):
         "ROC",
         "Precision and recall",
     ]
-    assert (
-        page.locator("polyline").evaluate_all("all => all.map(l => l.getTotalLength() > 50)")
-        == [True] * 13
-    )
+    lengths = page.locator("polyline").evaluate_all("all => all.map(l => l.getTotalLength())")
+    assert len(lengths) == page.locator(".legend li").count() >= 14 and min(lengths) > 50
     rows = page.locator("#results tbody th").all_inner_texts()
-    assert rows == ["Federation", *(f"party-{n} alone" for n in (1, 2, 3)), "Checks alone"]
+    assert rows == [
+        "Federation",
+        *(f"party-{n} alone" for n in (1, 2, 3)),
+        "Base model",
+        "Checks alone",
+    ]
     assert (
         page.locator("img").evaluate_all("all => all.filter(i => i.naturalWidth > 0).length") == 14
     )

@@ -19,6 +19,7 @@ def test_a_report_says_so_when_federating_gained_nothing(manifests, model, tmp_p
     page.goto(out.as_uri())
     assert page.locator("#conclusion").inner_text() == "Federating did not measurably help"
     assert "+0.000 to +0.000" in page.locator("#results").inner_text()
+    assert "base model" in done.stdout and "base model" in page.locator("#base").inner_text()
     assert "m-party" not in page.content() and requests == [out.as_uri()]
     assert page.evaluate("document.documentElement.scrollWidth") <= 420
 

@@ -30,7 +30,7 @@ def genuine_only(manifests, tmp_path_factory):
 @pytest.fixture(scope="module")
 def model(genuine_only):
     out = genuine_only.with_name("model.kanhe")
-    return kanhe.train(genuine_only, out=out, rounds=170, detector_rounds=160, backbone="none").path
+    return kanhe.train(genuine_only, out=out, rounds=170, detector_rounds=160).path
 
 
 def test_with_every_label_0_it_points_at_a_retyped_name(model, tmp_path):
@@ -88,4 +88,4 @@ def test_a_report_tells_a_better_model_from_a_worse_one(genuine_only, model, tmp
 
 def test_without_practice_there_is_nothing_to_learn(genuine_only, tmp_path):
     with pytest.raises(kanhe.KanheError, match="practice edits are off"):
-        kanhe.train(genuine_only, out=tmp_path / "m", practice=False, backbone="none")
+        kanhe.train(genuine_only, out=tmp_path / "m", practice=False)

@@ -18,14 +18,12 @@ ROUNDS = 6
 @pytest.fixture(scope="module")
 def federated(manifests, tmp_path_factory):
     folder = tmp_path_factory.mktemp("federated")
-    kanhe.simulate(
-        manifests, out=folder / "model", rounds=ROUNDS, backbone="none", state=folder / "state"
-    )
+    kanhe.simulate(manifests, out=folder / "model", rounds=ROUNDS, state=folder / "state")
     return folder
 
 
 def test_equals_pooled_training_on_the_same_batches(federated, manifests):
-    plan = kanhe.make_plan(rounds=ROUNDS, backbone="none", synthetic=True)
+    plan = kanhe.make_plan(rounds=ROUNDS, synthetic=True)
     parties = [
         learner_for(plan, each) for each in prepare(list(map(LabelledManifest.read, manifests)))
     ]

@@ -44,11 +44,14 @@ def test_approval_names_the_start_the_weights_and_what_a_quorum_leaks(
     assert (rules.max_weight, rules.clip_norm) == (48, 100)
     check = ("party", job, manifests[0], "--key", members / "a.key", "--check")
     assert digest in commands.the_error(commands.kanhe(*check, cwd=job.parent, status=1))
-    assert "calibrat" not in commands.kanhe(*check, "--from", model, cwd=job.parent).stderr
+    assert (
+        "none of your submissions"
+        not in commands.kanhe(*check, "--from", model, cwd=job.parent).stderr
+    )
 
 
 def test_a_check_says_what_a_manifest_cannot_give(create, members, manifests, tmp_path):
-    job = create("--backbone", "none")
+    job = create()
     assert "ESTIMATE" not in commands.kanhe("job", "show", job).stdout
 
     def check(manifest, status):
@@ -60,11 +63,11 @@ def test_a_check_says_what_a_manifest_cannot_give(create, members, manifests, tm
     manifest = rewritten(manifests[0], tmp_path / "m.csv", **forged)
     assert "no row to train on is labelled genuine" in check(manifest, 1)
     with pytest.raises(kanhe.KanheError, match=r"m\.csv, no row to train on is labelled genuine"):
-        kanhe.simulate([manifests[1], manifest], out=tmp_path / "m", backbone="none")
+        kanhe.simulate([manifests[1], manifest], out=tmp_path / "m")
 
 
 def test_the_same_documents_at_two_parties_are_refused(manifests, tmp_path):
     copy = shutil.copytree(manifests[0].parent, tmp_path / "copy") / "manifest.csv"
     for twin in (manifests[0], copy):
         with pytest.raises(kanhe.KanheError, match="mostly the same files"):
-            kanhe.simulate([*manifests, twin], out=tmp_path / "m", backbone="none")
+            kanhe.simulate([*manifests, twin], out=tmp_path / "m")

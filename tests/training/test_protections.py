@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import kanhe
+from kanhe.model.base import base_model
 from kanhe.model.file import ModelFile
 from kanhe.training.data.dataset import Examples
 from kanhe.training.plans import learner_for
@@ -24,7 +25,7 @@ def test_a_plain_gradient_leaks_its_example_and_the_transcript_does_not(
 
 @pytest.mark.slow
 def test_masked_gives_the_enclave_s_model(manifests, model, tmp_path):
-    kanhe.simulate(manifests, out=tmp_path / "m", rounds=6, backbone="none", protection="masked")
+    kanhe.simulate(manifests, out=tmp_path / "m", rounds=6, protection="masked")
     masked, enclave = ModelFile.load(tmp_path / "m"), ModelFile.load(model)
     assert masked.card.federated.protection == "masked"
     assert (
@@ -41,11 +42,13 @@ def test_the_model_file_records_the_budget_and_no_loss(manifests, tmp_path):
     card = ModelFile.load(tmp_path / "m").card
     assert (card.plan.privacy.epsilon, card.plan.privacy.delta, card.synthetic) == (3, 1e-5, True)
     assert (card.training_loss, card.validation_loss) == ((), ())
+    assert ModelFile.load(tmp_path / "m").detector_digest == base_model().detector_digest
+    assert card.calibration.edit_threshold >= base_model().card.calibration.edit_threshold
     assert "after 3 rounds: the privacy budget was spent" in done.stdout
 
 
 def test_under_privacy_a_merchant_s_gradient_owes_nothing_to_another_s_documents(manifests):
-    plan = kanhe.make_plan(rounds=2, detector_rounds=1, backbone="none")
+    plan = kanhe.make_plan(rounds=2, detector_rounds=1)
     (examples,) = prepare([LabelledManifest.read(manifests[0])], private=True)
     merchant = next(each.merchant for each in examples.training if not each.forged)
     own = [each for each in examples.training if each.merchant == merchant]

@@ -11,7 +11,7 @@ _DOCUMENTS = (
     *("cv2", "openvino", "rapidocr", "PIL", "pypdfium2", "stdnum", "zxingcpp"),
     *("jinja2", "manimgx_fonts_cjk"),
 )
-_MODEL = (*_DOCUMENTS, "torch", "sklearn", "huggingface_hub")
+_MODEL = (*_DOCUMENTS, "torch", "sklearn")
 _MODULES = {
     "documents": _DOCUMENTS,
     "model": _MODEL,

@@ -1,6 +1,7 @@
 """Options that several commands share."""
 
 import datetime
+import json
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -28,10 +29,6 @@ AnyModel = Annotated[
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Rounds = Annotated[int | None, typer.Option(min=1, help="Stop after this many rounds.")]
-Backbone = Annotated[
-    str | None,
-    typer.Option(help="Pretrained weights: a name on Hugging Face, a folder, or `none`."),
-]
 LabelsSettled = Annotated[
     datetime.date | None,
     typer.Option(
@@ -46,7 +43,9 @@ Scheduler = Annotated[
 BaseRate = Annotated[float, typer.Option(help="The share of your submissions that are forged.")]
 ReviewBudget = Annotated[float, typer.Option(help="The share of them that you can review.")]
 Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same result.")]
-Start = Annotated[Path | None, typer.Option("--from", help="Continue from this model file.")]
+Start = Annotated[
+    Path | None, typer.Option("--from", help="The model to start from.  [default: the base model]")
+]
 Key = Annotated[
     Path | None, typer.Option(help="The private key file.  [default: KANHE_HOME/identity.key]")
 ]
@@ -149,15 +148,27 @@ def start_operating(log_json: bool, metrics: str | None) -> None:
             raise KanheError(f"cannot serve metrics on {metrics}: {error.strerror}") from None
 
 
-def announce(trained: "Trained") -> None:
-    card = trained.card
-    print(f"Wrote {trained.path} after {card.rounds} rounds: {card.stop_reason}.")
+def announce(trained: "Trained", as_json: bool) -> None:
+    import msgspec
+
+    card, tell = trained.card, say if as_json else print
+    tell(f"Wrote {trained.path} after {card.rounds} rounds: {card.stop_reason}.")
     if card.federated and card.federated.protection == "simulated":
-        print("The enclave was simulated: an ordinary process, which its host could read.")
+        tell("The enclave was simulated: an ordinary process, which its host could read.")
+    if card.calibration.inherited:
+        say("Too few submissions were held out, so the starting model's calibration is kept.")
     if (base_rate := card.calibration.base_rate) is None:
         say("The risk is not calibrated: too few submissions were held out.")
     else:
         say(f"The risk assumes {base_rate:.1%} are forged. `kanhe calibrate` sets your own.")
+    if as_json:
+        result = {
+            "model": str(trained.path),
+            "rounds": card.rounds,
+            "stop_reason": card.stop_reason,
+        }
+        result |= {"calibration": card.calibration, "comparisons": trained.comparisons}
+        print(json.dumps(msgspec.to_builtins(result | {"errors": trained.errors})), flush=True)
 
 
 def fail_on(errors: list[str]) -> None:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, cast
 
 import typer
 
-from kanhe.cli._options import Backbone, Rounds, Seed, Start
+from kanhe.cli._options import Rounds, Seed, Start
 
 if TYPE_CHECKING:
     from kanhe.protocol.job import Aggregation
@@ -31,14 +31,13 @@ class PlanArguments:
     ] = None
     seed: Seed = 0
     start: Start = None
-    backbone: Backbone = None
     practice: Annotated[
         bool, typer.Option(help="Learn from practice edits of genuine documents.")
     ] = True
     fusion: Annotated[
-        Literal["tensor", "low_rank", "concatenation"],
-        typer.Option(help="How modalities are joined."),
-    ] = "tensor"
+        Literal["tensor", "low_rank", "concatenation"] | None,
+        typer.Option(help="How modalities are joined.  [default: as in the starting model]"),
+    ] = None
 
     def options(self, local_steps: int = 1) -> "PlanOptions":
         from msgspec.structs import replace
@@ -52,7 +51,6 @@ class PlanArguments:
             detector_rounds=self.detector_rounds,
             seed=self.seed,
             start=self.start,
-            backbone=self.backbone,
             practice=self.practice,
             fusion=self.fusion,
             stop=Stop(target_loss=self.target_loss, patience=self.patience),

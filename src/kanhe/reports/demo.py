@@ -2,7 +2,7 @@
 
 import hashlib
 import tempfile
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import msgspec
@@ -20,7 +20,7 @@ from kanhe.federation.coordinator.storage import peek_at_ciphertext
 from kanhe.federation.job.audit import audit
 from kanhe.federation.job.jobfile import load_job
 from kanhe.federation.simulation import COORDINATOR, MODEL_NAME
-from kanhe.model.pretrained import NO_BACKBONE
+from kanhe.model.base import BASE
 from kanhe.reports.demo_report import ComparedModel, CoordinatorView, render
 from kanhe.synth.dataset import DEFAULT_SUBMISSIONS, synthesise
 from kanhe.synth.policy import write_policy
@@ -34,6 +34,7 @@ class Demo:
     report: Path
     federated: Evaluation
     alone: dict[str, Evaluation]
+    base: Evaluation
     policy: Path
     test: Path
     """The manifest of the test merchants."""
@@ -48,6 +49,9 @@ def demo(
     progress: Progress = silent,
 ) -> Demo:
     """Train synthetic platforms together and alone, and write an HTML report that compares them.
+
+    All start from the base model. Each model is judged together with the checks, which every
+    platform has: what has a `high` finding of the checks ranks first, and then the highest risk.
 
     Args:
         out: The folder for the data, the models, `policy.toml` and `report.html`.
@@ -76,14 +80,7 @@ def demo(
             ciphertext = ciphertext or peek_at_ciphertext(Path(scratch, COORDINATOR))
             progress(stage, done, total)
 
-        card = simulate(
-            data.parties,
-            out=model,
-            rounds=rounds,
-            backbone=NO_BACKBONE,
-            state=scratch,
-            progress=watch,
-        ).card
+        card = simulate(data.parties, out=model, rounds=rounds, state=scratch, progress=watch).card
         job = load_job(job_path(model))
         files = {name: Path(scratch, name, MODEL_NAME).read_bytes() for name in job.names}
     digests = {name: hashlib.sha256(file).hexdigest() for name, file in files.items()}
@@ -103,7 +100,8 @@ def demo(
 
     models_compared: list[ComparedModel] = []
     trusting = Policy(trust_synthetic_model=True, allow_specimens=True)
-    for name, path in models.items():
+    sources: dict[str, Path | str] = {**models, "Base model": BASE}
+    for name, path in sources.items():
         with Assessor(path, policy=trusting) as assessor:
             scored = score(
                 str(data.test),
@@ -111,13 +109,15 @@ def demo(
                 assessor,
                 silent if models_compared else progress,
             )
+        scored = replace(scored, checks_first=True)
         models_compared.append(ComparedModel(name, scored, summarise(scored)))
     write_file(report, render(models_compared, card, view, data.parties), private=False)
-    alone = {each.name: each.evaluation for each in models_compared[1:]}
-    return Demo(model, report, models_compared[0].evaluation, alone, policy, data.test)
+    federated, *parties, base = models_compared
+    alone = {each.name: each.evaluation for each in parties}
+    return Demo(model, report, federated.evaluation, alone, base.evaluation, policy, data.test)
 
 
 def _train_alone(task: bytes) -> bytes:
     manifest, out, rounds = msgspec.json.decode(task, type=tuple[str, str, int | None])
-    train(manifest, out=out, rounds=rounds, backbone=NO_BACKBONE)
+    train(manifest, out=out, rounds=rounds)
     return b""

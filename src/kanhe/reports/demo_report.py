@@ -54,11 +54,12 @@ def render(
     view: CoordinatorView,
     manifests: Sequence[Path],
 ) -> bytes:
-    """The first of `models_compared` is the federation's. The rest are the parties', in order."""
+    """`models_compared` has the federation's, the parties' in order, and the base model."""
+    _, *alone, base = models_compared
     test = models_compared[0].scored
     kinds = np.array([each.columns["forgery"] for each in test.submissions])
     forgeries = [kind for kind in _DESCRIPTIONS if kind != "none" and kind in kinds]
-    scores = {each.name: each.scored.risks for each in models_compared} | {
+    scores = {each.name: each.scored.scores for each in models_compared} | {
         "Checks alone": test.check_scores
     }
     met = [Counter(each.columns["forgery"] for each in read_manifest(path)) for path in manifests]
@@ -70,10 +71,11 @@ def render(
     return render_page(
         "demo.html",
         federation=models_compared[0].evaluation,
-        mean_alone=np.mean([each.evaluation.roc_auc for each in models_compared[1:]]),
+        base=base.evaluation,
+        mean_alone=np.mean([each.evaluation.roc_auc for each in alone]),
         rankings={each.name: each.evaluation for each in models_compared}
         | {"Checks alone": models_compared[0].evaluation.checks_alone},
-        met={each.name: counts for each, counts in zip(models_compared[1:], met, strict=True)},
+        met={each.name: counts for each, counts in zip(alone, met, strict=True)},
         by_forgery={
             name: {kind: auc_on(kind, each) for kind in forgeries} for name, each in scores.items()
         },
@@ -95,6 +97,7 @@ def _loss_chart(card: Card) -> Chart:
         curve("Fusion", "faint", range(first, rounds), card.training_loss[first:]),
         curve("Held-out merchants", "s0", (n for n, _ in held_out), (loss for _, loss in held_out)),
     ]
+    curves = [each for each in curves if each.points]
     top = round_ceiling(y for each in curves for _, y in each.points)
     return Chart("Loss by round", "Round", "Loss, over all parties", curves, rounds, top)
 

@@ -11,19 +11,20 @@ from kanhe._base.errors import InputError
 from kanhe._base.files import write_file
 from kanhe._base.progress import Progress, silent
 from kanhe.evaluation.metrics import Interval, Resamples, interval_of, measures, roc_points
-from kanhe.federation.learner import check_model
 from kanhe.federation.party.trainer import train_alone
+from kanhe.model.base import base_model
 from kanhe.model.calibration import FEWEST_FORGED, Predictions, Truth
 from kanhe.model.file import ModelFile
 from kanhe.reports.charts import Chart, curve
 from kanhe.reports.html import render_page
 from kanhe.training.budget import Budget, flagged, spend
 from kanhe.training.calibrate import held_out_examples
+from kanhe.training.comparison import FORGERY_NAMES
 from kanhe.training.config.settings import Settings
 from kanhe.training.data.dataset import Examples
 from kanhe.training.data.fusion_batches import FusionExample
 from kanhe.training.learners.inference import predict
-from kanhe.training.learners.initialisation import Source
+from kanhe.training.learners.initialisation import Source, initial_model
 from kanhe.training.plans import learner_for, make_plan
 from kanhe.training.train import (
     LabelledManifest,
@@ -34,7 +35,6 @@ from kanhe.training.train import (
 )
 
 Conclusion = Literal["helped", "unclear", "hurt"]
-_NAMES = {Truth.FORGED: "known forgeries", Truth.PRACTICE: "practice edits"}
 
 
 class Comparison(NamedTuple):
@@ -48,6 +48,9 @@ class Comparison(NamedTuple):
     gain: Interval
     """In ROC AUC: 95%, from resampling merchants."""
     chart: Chart
+    base_roc_auc: float
+    base_caught: float
+    gain_over_base: Interval
 
     @property
     def conclusion(self) -> Conclusion:
@@ -73,11 +76,12 @@ def report(
     alone: Path | str | None = None,
     budget: Budget | None = None,
     start: Source = None,
-    backbone: Source = None,
     labels_settled: datetime.date | None = None,
     progress: Progress = silent,
 ) -> Gain:
     """Write a private HTML page that compares `model` with one trained on `manifest` alone.
+
+    The page shows the base model too.
 
     Args:
         manifest: The manifest that this platform trained with. Its held-out part is the test set.
@@ -86,8 +90,7 @@ def report(
         alone: A model trained on `manifest` alone. Without it, one is trained now, by the job's
             plan.
         budget: The platform's base rate and review budget. The defaults are 2% and 5%.
-        start: The earlier model file, if the job continued from one.
-        backbone: A folder with the job's pretrained weights, in place of the download.
+        start: The model file that the job started from, if that is not this kanhe's base model.
         labels_settled: Leave out submissions after this date. Give the same date as in training.
         progress: Called as `progress(stage, done, total)`.
 
@@ -104,8 +107,10 @@ def report(
     (examples,) = prepare(listings, progress, private=bool(shared.card.plan.privacy))
     fusion_examples = held_out_examples(examples, manifest, every_one=False)
     check_has_genuine(listings[0], examples)
-    own = own or _train_alone(shared, examples, start, backbone, progress)
-    predicted = [(predict(each, fusion_examples, progress), each) for each in (own, shared)]
+    own = own or _train_alone(shared, examples, start, progress)
+    predicted = [
+        (predict(each, fusion_examples, progress), each) for each in (own, shared, base_model())
+    ]
     spent = [
         spend(
             predictions,
@@ -114,14 +119,14 @@ def report(
         )
         for predictions, each in predicted
     ]
-    both, reviewed = (
+    by_model, reviewed = (
         [predictions for predictions, _ in predicted],
         [each.reviewed for each in spent],
     )
     comparisons = [
-        _compare(truth, fusion_examples, both, reviewed)
-        for truth in _NAMES
-        if truth in both[0].truth
+        _compare(truth, fusion_examples, by_model, reviewed)
+        for truth in FORGERY_NAMES
+        if truth in by_model[0].truth
     ]
     comparisons.sort(key=lambda each: each.forged < FEWEST_FORGED)
     page = render_page(
@@ -139,11 +144,12 @@ def report(
 
 
 def _train_alone(
-    shared: ModelFile, examples: Examples, start: Source, backbone: Source, progress: Progress
+    shared: ModelFile, examples: Examples, start: Source, progress: Progress
 ) -> ModelFile:
     plan, settings = shared.card.plan, Settings.of(shared.card.plan)
-    if plan.privacy:  # Alone, a platform needs no noise and no privacy limit on its plan.
-        check_model(learner_for(plan, Examples(), start, backbone).model, plan.model)
+    # Alone, a platform needs no noise. And another version's plan cannot be followed exactly.
+    if plan.privacy or plan.model.settings != settings.for_job():
+        initial_model(settings, start)  # It raises if that is not what the job started from.
         plan = make_plan(
             synthetic=examples.synthetic,
             files=len(examples.training),
@@ -151,13 +157,12 @@ def _train_alone(
             fusion=settings.fusion,
             practice=bool(settings.practice),
             start=start,
-            backbone=backbone,
         )
     try:
         check_learnable(plan, [examples])
     except InputError as error:
         raise InputError(f"alone, {error}") from None
-    learner = learner_for(plan, examples, start, backbone)
+    learner = learner_for(plan, examples, start)
     outcome = train_alone(plan, learner, lambda _, *count: progress("Training alone", *count))
     return ModelFile.parse(learner.export(outcome), "the model trained alone")
 
@@ -165,24 +170,28 @@ def _train_alone(
 def _compare(
     truth: Truth,
     fusion_examples: Sequence[FusionExample],
-    both: Sequence[Predictions],
+    by_model: Sequence[Predictions],
     reviewed: Sequence[np.ndarray],
 ) -> Comparison:
-    chosen = np.isin(both[0].truth, (truth, Truth.GENUINE))
-    forged, scores = both[0].truth[chosen] == truth, [each.logits[chosen] for each in both]
+    chosen = np.isin(by_model[0].truth, (truth, Truth.GENUINE))
+    forged, scores = by_model[0].truth[chosen] == truth, [each.logits[chosen] for each in by_model]
     merchants = np.array([each.example.merchant for each in fusion_examples])[chosen]
     resamples = Resamples(merchants, forged)
-    alone, federated = (measures(forged, each, resamples)[:, 0] for each in scores)
+    alone, federated, base = (measures(forged, each, resamples)[:, 0] for each in scores)
     caught = [float(each[chosen][forged].mean()) for each in reviewed]
     curves = [
         curve("Federated", "s0", *roc_points(forged, scores[1])),
         curve("Alone", "s1", *roc_points(forged, scores[0])),
+        curve("Base model", "s4", *roc_points(forged, scores[2])),
     ]
     return Comparison(
-        _NAMES[truth],
+        FORGERY_NAMES[truth],
         int(forged.sum()),
         (float(alone[0]), float(federated[0])),
         (caught[0], caught[1]),
         interval_of((federated - alone)[1:]),
-        Chart(_NAMES[truth].capitalize(), "Genuine submissions flagged", "Caught", curves),
+        Chart(FORGERY_NAMES[truth].capitalize(), "Genuine submissions flagged", "Caught", curves),
+        float(base[0]),
+        caught[2],
+        interval_of((federated - base)[1:]),
     )

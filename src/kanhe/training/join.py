@@ -10,14 +10,20 @@ from kanhe.attestation.verification import check_product
 from kanhe.federation.job.identity import Identity
 from kanhe.federation.learner import check_model
 from kanhe.federation.party.client import party_name, run_party
-from kanhe.model.file import ModelFile
 from kanhe.protocol.job import Job
 from kanhe.training.config.settings import Settings
 from kanhe.training.data.dataset import Examples
 from kanhe.training.learners.initialisation import Source
 from kanhe.training.learners.risk_learner import RiskLearner
 from kanhe.training.plans import learner_for
-from kanhe.training.train import LabelledManifest, Trained, check_has_genuine, check_output, prepare
+from kanhe.training.train import (
+    LabelledManifest,
+    Trained,
+    check_has_genuine,
+    check_output,
+    compared,
+    prepare,
+)
 
 _log = logging.getLogger(__name__)
 
@@ -29,7 +35,6 @@ def join(
     identity: Identity,
     out: Path | str,
     start: Source = None,
-    backbone: Source = None,
     labels_settled: datetime.date | None = None,
     state: Path | str | None = None,
     address: str | None = None,
@@ -46,8 +51,7 @@ def join(
         manifest: This platform's manifest of labelled submissions.
         identity: This party's name and private keys. The job must list it.
         out: The model file to write. The receipts are written beside it.
-        start: The earlier model file, if the job continues from one.
-        backbone: A folder with the job's pretrained weights, in place of the download.
+        start: The model file that the job starts from, if that is not this kanhe's base model.
         labels_settled: Leave out submissions after this date, as their labels may still change.
         state: The folder for this job's state. The default is in KANHE_HOME.
         address: The coordinator's HOST:PORT, in place of the job's address.
@@ -56,7 +60,8 @@ def join(
         progress: Called as `progress(stage, done, total)`.
 
     Returns:
-        The model's path and card, and the submissions that were left out.
+        The model's path and card, the submissions that were left out, and `comparisons` with the
+        starting model on held-out data. A worse result is also logged as a warning.
 
     Example:
         from kanhe.federation import Identity, load_job
@@ -64,15 +69,8 @@ def join(
         trained = kanhe.join(job, "manifest.csv", identity=Identity.load(), out="model.kanhe")
     """
     party_name(job, identity)
-    learner, examples = check_for(
-        job,
-        LabelledManifest.read(manifest, labels_settled),
-        Path(out),
-        start,
-        backbone,
-        scheduler,
-        progress,
-    )
+    listing = LabelledManifest.read(manifest, labels_settled)
+    learner, examples = check_for(job, listing, Path(out), start, scheduler, progress)
     run_party(
         job,
         identity,
@@ -83,7 +81,7 @@ def join(
         proxy=proxy,
         progress=progress,
     )
-    return Trained(Path(out), ModelFile.load(out).card, examples.errors)
+    return compared(Path(out), start, [listing], [examples], progress)
 
 
 def check_for(
@@ -91,15 +89,18 @@ def check_for(
     listing: LabelledManifest,
     out: Path,
     start: Source,
-    backbone: Source,
     scheduler: str | None,
     progress: Progress,
 ) -> tuple[RiskLearner, Examples]:
     """Find this party's own problems before it connects, so that nobody waits on them."""
     check_output(out, [listing], start)
     check_product(job.protection, job.hardware)
-    settings = Settings.of(job.plan)
-    check_model(learner_for(job.plan, Examples(), start, backbone).model, job.plan.model)
+    if not (settings := Settings.of(job.plan)).start_digest:
+        raise InputError(
+            "the job names no model to start from; make it again with this version's "
+            "`kanhe job create`"
+        )
+    check_model(learner_for(job.plan, Examples(), start).model, job.plan.model)
     (examples,) = prepare([listing], progress, scheduler, private=bool(job.plan.privacy))
     if job.plan.privacy and examples.synthetic and not settings.synthetic:
         raise InputError(
@@ -114,7 +115,7 @@ def check_for(
     if not examples.held_out:
         _log.warning(
             "warning: none of your submissions is held out, as that takes 20 or more from several "
-            "merchants. You will get no report and cannot calibrate on them. If no other party "
-            "holds any out, the model will have no calibration and will raise no edit findings"
+            "merchants. You will get no report, and no comparison with the starting model. If no "
+            "other party holds any out, the model will have no calibration of its own"
         )
-    return learner_for(job.plan, examples, start, backbone), examples
+    return learner_for(job.plan, examples, start), examples

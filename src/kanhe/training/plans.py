@@ -7,12 +7,12 @@ from msgspec.structs import replace
 
 from kanhe._base.errors import UsageError
 from kanhe.federation.privacy.accounting import with_privacy
-from kanhe.model.pretrained import DEFAULT_BACKBONE
+from kanhe.model.base import base_model
 from kanhe.protocol.job import Optimiser, Plan, Stage, Stop
 from kanhe.training.config import defaults
 from kanhe.training.config.settings import Fusion, Settings
 from kanhe.training.data.dataset import Examples
-from kanhe.training.learners.initialisation import Source, initial_model
+from kanhe.training.learners.initialisation import Source, initial_model, starting_model
 from kanhe.training.learners.risk_learner import RiskLearner
 
 
@@ -23,11 +23,9 @@ class PlanOptions(TypedDict, total=False):
     """How many of them train the edit detector."""
     seed: int
     start: Source
-    """A model file to continue from."""
-    backbone: Source
-    """Pretrained weights: a name on Hugging Face, a folder, or "none"."""
+    """A model file to start from, in place of the base model."""
     practice: bool
-    fusion: Fusion
+    fusion: Fusion | None
     optimiser: Optimiser
     stop: Stop
 
@@ -51,11 +49,10 @@ def make_plan(
         **options: Any of the following.
             rounds: The total number of rounds. The default is the detector's, and 300 more.
             detector_rounds: How many of the first rounds train the edit detector.
-            seed: The seed of the initial weights and the batches. The default is 0.
-            start: A model file to continue from.
-            backbone: Pretrained weights: a name on Hugging Face, a folder, or "none".
+            seed: The seed of the batches, and of a new fusion's weights. The default is 0.
+            start: A model file to start from. The default is the base model.
             practice: Whether to train on practice edits. The default is True.
-            fusion: "tensor" (the default), "low_rank" or "concatenation".
+            fusion: "tensor", "low_rank" or "concatenation". The default is the starting model's.
             optimiser: An `Optimiser`. The detector's stage has its own learning rate and decay.
             stop: A `Stop`, for early stopping. `rounds` replaces its `max_rounds`.
 
@@ -73,16 +70,18 @@ def make_plan(
     )
     if (seed := options.get("seed", 0)) < 0:
         raise UsageError("the seed cannot be negative")
-    wanted = {"seed": seed, "fusion": options.get("fusion", "tensor")}
+    earlier = starting_model(start := options.get("start"))
+    wanted: dict[str, str | int] = {
+        "seed": seed,
+        "fusion": options.get("fusion") or Settings.of(earlier.card.plan).fusion,
+    }
+    wanted["base_model" if earlier.digest == base_model().digest else "continues_from"] = (
+        earlier.digest
+    )
     wanted |= {"practice": int(options.get("practice", True)), "synthetic": int(synthetic)}
     optimiser = options.get("optimiser", defaults.DEFAULT_OPTIMISER)
-    # With no rounds to train it, pretrained weights would be downloaded for nothing.
-    backbone = options.get("backbone") or (DEFAULT_BACKBONE if first else None)
     try:
-        initial = initial_model(msgspec.convert(wanted, Settings), options.get("start"), backbone)
-        if earlier := initial.earlier:
-            named = replace(initial.settings, continues_from=earlier.digest)
-            initial = initial._replace(settings=named)
+        initial = initial_model(msgspec.convert(wanted, Settings), start)
         learner = RiskLearner(Examples(), initial, optimiser)
         stage = Stage(
             learner.detector_parameters,
@@ -98,7 +97,5 @@ def make_plan(
     return plan if epsilon is None else with_privacy(plan, epsilon, delta)
 
 
-def learner_for(
-    plan: Plan, examples: Examples, start: Source = None, backbone: Source = None
-) -> RiskLearner:
-    return RiskLearner(examples, initial_model(Settings.of(plan), start, backbone), plan.optimiser)
+def learner_for(plan: Plan, examples: Examples, start: Source = None) -> RiskLearner:
+    return RiskLearner(examples, initial_model(Settings.of(plan), start), plan.optimiser)

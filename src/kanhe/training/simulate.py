@@ -18,7 +18,6 @@ from kanhe.attestation.quoting import source_measurement
 from kanhe.features.pipeline.extractor import FeatureExtractor
 from kanhe.federation.job.ledger import ledger_path
 from kanhe.federation.simulation import check_locally, run_locally
-from kanhe.model.file import ModelFile
 from kanhe.protocol.encoding import digest
 from kanhe.protocol.job import Aggregation, Plan
 from kanhe.training import train
@@ -33,7 +32,6 @@ class PartyArguments(msgspec.Struct):
     manifest: str
     plan: Plan
     start: str | None = None
-    backbone: str | None = None
     labels_settled: datetime.date | None = None
 
 
@@ -69,11 +67,12 @@ def simulate(
         **options: The training options of `make_plan`, such as `rounds`, `seed` and `start`.
 
     Returns:
-        The model's path and card, and the submissions that were left out.
+        The model's path and card, the submissions that were left out, and `comparisons` with the
+        starting model on held-out data. A worse result is also logged as a warning.
 
     Example:
         data = kanhe.synthesise("data")
-        trained = kanhe.simulate(data.parties, out="model.kanhe", backbone="none")
+        trained = kanhe.simulate(data.parties, out="model.kanhe")
     """
     if isinstance(manifests, str) or len(manifests) < 2:
         raise UsageError("a federation needs at least two manifests; for one, use `kanhe train`")
@@ -99,11 +98,9 @@ def simulate(
     place = os.path.realpath(out)
     inputs = digest("simulation", plan, protection, aggregation, data, place, source_measurement())
     directory = Path(state or home() / "simulations" / inputs.hex()[:32])
-    start, backbone = (
-        str(each) if each else None for each in (options.get("start"), options.get("backbone"))
-    )
+    start = str(file) if (file := options.get("start")) else None
     parties_arguments = [
-        PartyArguments(str(each), plan, start, backbone, labels_settled) for each in manifests
+        PartyArguments(str(each), plan, start, labels_settled) for each in manifests
     ]
     arguments = [msgspec.json.encode(given).decode() for given in parties_arguments]
     model = run_locally(
@@ -119,8 +116,7 @@ def simulate(
     write_model(out, model.read_bytes(), {path: each.read_bytes() for path, each in beside.items()})
     if state is None:
         shutil.rmtree(directory)
-    errors = [error for each in gathered for error in each.errors]
-    return Trained(out, ModelFile.load(out).card, errors)
+    return train.compared(out, start, listings, gathered, progress)
 
 
 def _check_parties(listings: Sequence[LabelledManifest], gathered: Sequence[Examples]) -> None:
@@ -145,4 +141,4 @@ def local_party(argument: str) -> RiskLearner:
     listing = LabelledManifest.read(given.manifest, given.labels_settled)
     with FeatureExtractor(workers=1) as extractor:
         examples = gather_examples(*listing, extractor, private=bool(given.plan.privacy))
-    return learner_for(given.plan, examples, given.start, given.backbone)
+    return learner_for(given.plan, examples, given.start)

@@ -3,7 +3,7 @@
 import datetime
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple, Self, Unpack
 
@@ -16,10 +16,12 @@ from kanhe.features.pipeline.extractor import FeatureExtractor
 from kanhe.federation.party.trainer import train_alone
 from kanhe.model.file import Card, ModelFile
 from kanhe.protocol.job import Plan
+from kanhe.training.comparison import StartComparison, compare_with_start
 from kanhe.training.config.settings import Settings
 from kanhe.training.data.dataset import Examples, gather_examples, labelled
 from kanhe.training.data.detector_batches import with_text
 from kanhe.training.data.leakage import leak_in
+from kanhe.training.learners.initialisation import Source, starting_model
 from kanhe.training.plans import PlanOptions, learner_for, make_plan
 
 _log = logging.getLogger(__name__)
@@ -31,6 +33,8 @@ class Trained:
     card: Card
     errors: list[str]
     """The submissions that were left out, each with its cause."""
+    comparisons: list[StartComparison] = field(default_factory=list)
+    """For each manifest, the model against the one that training started from."""
 
 
 class LabelledManifest(NamedTuple):
@@ -67,7 +71,8 @@ def train(
         **options: The training options of `make_plan`, such as `rounds`, `seed` and `start`.
 
     Returns:
-        The model's path and card, and the submissions that were left out.
+        The model's path and card, the submissions that were left out, and `comparisons` with the
+        starting model on held-out data. A worse result is also logged as a warning.
 
     Example:
         trained = kanhe.train("manifest.csv", out="alone.kanhe", seed=1)
@@ -79,9 +84,31 @@ def train(
     (examples,) = prepare(listings, progress, scheduler)
     check_has_genuine(listings[0], examples)
     check_learnable(plan, [examples])
-    learner = learner_for(plan, examples, options.get("start"), options.get("backbone"))
+    learner = learner_for(plan, examples, options.get("start"))
     write_model(out, learner.export(train_alone(plan, learner, progress)))
-    return Trained(out, ModelFile.load(out).card, examples.errors)
+    return compared(out, options.get("start"), listings, [examples], progress)
+
+
+def compared(
+    out: Path,
+    start: Source,
+    listings: Sequence[LabelledManifest],
+    gathered: Sequence[Examples],
+    progress: Progress,
+) -> Trained:
+    """The result of training, after the model in `out` has been tried against its start."""
+    model, earlier = ModelFile.load(out), starting_model(start)
+    if model.card.calibration.edit_threshold is None:
+        _log.warning(
+            "warning: the new model raises no edit findings, as its detector has no threshold. "
+            "`kanhe calibrate` sets one from unlabelled uploads"
+        )
+    comparisons = [
+        compare_with_start(model, earlier, listing.manifest, examples, progress)
+        for listing, examples in zip(listings, gathered, strict=True)
+    ]
+    errors = [error for each in gathered for error in each.errors]
+    return Trained(out, model.card, errors, comparisons)
 
 
 def check_output(

@@ -28,7 +28,6 @@ def command(
         typer.Option(metavar="HOST:PORT", help="Dial this in place of the job's address."),
     ] = None,
     start: options.Start = None,
-    backbone: options.Backbone = None,
     labels_settled: options.LabelsSettled = None,
     scheduler: options.Scheduler = None,
     report: Annotated[
@@ -38,6 +37,7 @@ def command(
     review_budget: options.ReviewBudget = 0.05,
     key: options.Key = None,
     state: options.State = None,
+    as_json: options.Json = False,
     log_json: options.LogJson = False,
     metrics: options.Metrics = None,
 ) -> None:
@@ -65,7 +65,7 @@ def command(
         if check:
             listing = LabelledManifest.read(manifest, labels_settled)
             raise typer.Exit(
-                bool(check_for(job, listing, out, start, backbone, scheduler, progress)[1].errors)
+                bool(check_for(job, listing, out, start, scheduler, progress)[1].errors)
             )
         trained = join(
             job,
@@ -73,7 +73,6 @@ def command(
             identity=identity,
             out=out,
             start=start,
-            backbone=backbone,
             labels_settled=labels_settled,
             scheduler=scheduler,
             state=state,
@@ -81,8 +80,10 @@ def command(
             proxy=proxy,
             progress=progress,
         )
-    options.announce(trained)
+    options.announce(trained, as_json)
     if report:
-        how = {"start": start, "backbone": backbone, "labels_settled": labels_settled}
-        report_after_job(manifest, out, "report", bars=not log_json, budget=budget, **how)
+        how = {"start": start, "labels_settled": labels_settled}
+        report_after_job(
+            manifest, out, "report", bars=not log_json, as_json=as_json, budget=budget, **how
+        )
     options.fail_on(trained.errors)

@@ -27,9 +27,15 @@ def command(
         count = submissions or DEFAULT_SUBMISSIONS
         result = demo(out, submissions=count, rounds=rounds, seed=seed, progress=progress)
     federated = result.federated
-    print(f"On {federated.submissions} synthetic test merchants, with a simulated enclave:\n")
+    print(f"On {federated.submissions} synthetic test merchants, with a simulated enclave.")
+    print("Each model is judged together with the checks.\n")
     print_rankings(
-        {"Federation": federated, **result.alone, "Checks alone": federated.checks_alone}
+        {
+            "Federation": federated,
+            **result.alone,
+            "Base model": result.base,
+            "Checks alone": federated.checks_alone,
+        }
     )
     print(f"Model:  {result.model}\nReport: {result.report}\nPolicy: {result.policy}")
     test, model, policy = (shlex.quote(str(p)) for p in (result.test, result.model, result.policy))

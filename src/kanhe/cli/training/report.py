@@ -29,7 +29,6 @@ def command(
     review_budget: options.ReviewBudget = 0.05,
     labels_settled: options.LabelsSettled = None,
     start: options.Start = None,
-    backbone: options.Backbone = None,
 ) -> None:
     """Show, in a private page, what federating gained you on your own held-out data."""
     require("model")
@@ -44,30 +43,33 @@ def command(
             alone=alone,
             budget=Budget(base_rate, review_budget),
             start=start,
-            backbone=backbone,
             labels_settled=labels_settled,
             progress=progress,
         )
-    _print(gain)
+    print(_in_words(gain))
     options.fail_on(gain.errors)
 
 
-def report_after_job(manifest: Path, model: Path, name: str, *, bars: bool, **how: Any) -> None:
+def report_after_job(
+    manifest: Path, model: Path, name: str, *, bars: bool, as_json: bool, **how: Any
+) -> None:
     """The job is done whether or not there is enough data for its report."""
     from kanhe.reports.gain import report
 
     try:
         with showing_progress(bars=bars) as progress:
             out = model.with_name(f"{model.name}.{name}.html")
-            _print(report(manifest, model=model, out=out, progress=progress, **how))
+            gain = report(manifest, model=model, out=out, progress=progress, **how)
+        (say if as_json else print)(_in_words(gain))
     except InputError as error:
         say(f"There is no report: {error}.")
 
 
-def _print(gain: "Gain") -> None:
+def _in_words(gain: "Gain") -> str:
     main = gain.comparisons[0]
     alone, federated = main.roc_auc
-    print(
-        f"{_CONCLUSIONS[gain.conclusion]}: ROC AUC {federated:.3f} against {alone:.3f} alone, "
-        f"on {main.forged} {main.forgeries}. Wrote {gain.path}."
+    return (
+        f"{_CONCLUSIONS[gain.conclusion]}: ROC AUC {federated:.3f} against {alone:.3f} alone "
+        f"and {main.base_roc_auc:.3f} for the base model, on {main.forged} {main.forgeries}. "
+        f"Wrote {gain.path}."
     )

@@ -24,6 +24,7 @@ def command(
     reports: Annotated[
         bool, typer.Option("--reports", help="Also train each party alone, and write its report.")
     ] = False,
+    as_json: options.Json = False,
 ) -> None:
     """Run a whole federation on this machine. An interrupted run resumes."""
     require("model")
@@ -42,8 +43,8 @@ def command(
             progress=progress,
             **plan.options(federation.local_steps),
         )
-    options.announce(trained)
+    options.announce(trained, as_json)
     for number, manifest in enumerate(manifests if reports else (), 1):
-        how = {"start": plan.start, "backbone": plan.backbone, "labels_settled": labels_settled}
-        report_after_job(manifest, out, f"party-{number}", bars=True, **how)
+        how = {"start": plan.start, "labels_settled": labels_settled}
+        report_after_job(manifest, out, f"party-{number}", bars=True, as_json=as_json, **how)
     options.fail_on(trained.errors)

@@ -11,6 +11,7 @@ def command(
     plan: PlanArguments,
     labels_settled: options.LabelsSettled = None,
     scheduler: options.Scheduler = None,
+    as_json: options.Json = False,
 ) -> None:
     """Train on one platform's data alone: the baseline that federating must beat."""
     require("model")
@@ -25,5 +26,5 @@ def command(
             progress=progress,
             **plan.options(),
         )
-    options.announce(trained)
+    options.announce(trained, as_json)
     options.fail_on(trained.errors)

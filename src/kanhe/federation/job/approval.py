@@ -63,7 +63,6 @@ def describe(job: Job) -> str:
             "At the end, encrypted: counts from your held-out data.",
         ],
         "What training starts from": [_start(job)],
-        "What this machine downloads": [_downloads(job)],
         "Who can read it": readers,
         "Enclave code that is allowed": list(job.measurements) or ["There is no enclave."],
         "How much each party counts": _weights(job),
@@ -95,6 +94,8 @@ def ensure_approved(
 
 
 def _start(job: Job) -> str:
+    if base := job.plan.model.settings.get("base_model"):
+        return f"The base model, which comes with kanhe. Its file's SHA-256 is {base}."
     if earlier := job.plan.model.settings.get("continues_from"):
         return f"An earlier model, which you give with --from. Its file's SHA-256 is {earlier}."
     return f"Initial weights with the digest {job.plan.model.start}."
@@ -138,13 +139,6 @@ def _changing_members(job: Job) -> list[str]:
         "The less the model and the batches change between rounds, the closer that estimate is. "
         f"The party can {slowing}. A quorum of all the parties prevents this.",
     ]
-
-
-def _downloads(job: Job) -> str:
-    settings = job.plan.model.settings
-    if "continues_from" in settings or "/" not in (name := str(settings.get("backbone"))):
-        return "Nothing."
-    return f"The pretrained weights {name}, from Hugging Face, unless you give a folder."
 
 
 def _privacy(job: Job) -> str:

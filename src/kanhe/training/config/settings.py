@@ -6,7 +6,6 @@ import msgspec
 
 from kanhe._base.errors import InputError
 from kanhe.features import FEATURE_VERSION
-from kanhe.model.pretrained import NO_BACKBONE
 from kanhe.protocol.job import Count, Plan, Positive
 
 Fusion = Literal["tensor", "low_rank", "concatenation"]
@@ -21,12 +20,16 @@ class Settings(msgspec.Struct, frozen=True):
     forged_weight: Positive = 1.0
     practice: Literal[0, 1] = 1
     fusion: Fusion = "tensor"
-    backbone: str = NO_BACKBONE
-    backbone_digest: str = NO_BACKBONE
     feature_version: int = FEATURE_VERSION
     synthetic: int = 0
+    base_model: str = ""
+    """The digest of the base model's file, if training starts from it."""
     continues_from: str = ""
-    """The digest of the model file that training starts from, if there is one."""
+    """The digest of the file that training starts from, if that is another model."""
+
+    @property
+    def start_digest(self) -> str:
+        return self.base_model or self.continues_from
 
     def for_job(self) -> dict[str, str | int | float]:
         return {name: each for name, each in msgspec.structs.asdict(self).items() if each != ""}

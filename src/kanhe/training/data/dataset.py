@@ -144,6 +144,15 @@ def gather_examples(
     return examples
 
 
+def flagged_by_checks(extracted: ExtractedSubmission) -> bool:
+    """Whether the checks alone send it to review. A synthetic one may be a specimen."""
+    checks = extracted.checks
+    codes = {each.code for part in (checks.findings, *checks.by_document) for each in part}
+    if extracted.submission.synthetic:
+        codes -= SPECIMEN_CODES
+    return any(RULES[code].effect == "review" for code in codes)
+
+
 def _entry(extracted: ExtractedSubmission, packed: Sequence[bytes]) -> _Entry:
     submission, originals = extracted.submission, [unpack(each, Original) for each in packed]
     documents = [
@@ -153,13 +162,9 @@ def _entry(extracted: ExtractedSubmission, packed: Sequence[bytes]) -> _Entry:
         )
     ]
     merchant = submission.merchant or submission.id
-    findings = [
-        *extracted.checks.findings,
-        *(finding for each in extracted.checks.by_document for finding in each),
-    ]
-    codes = {each.code for each in findings} - (SPECIMEN_CODES if submission.synthetic else set())
-    flagged = any(RULES[code].effect == "review" for code in codes)
-    whole = Example(tuple(documents), bool(submission.label), merchant, flagged)
+    whole = Example(
+        tuple(documents), bool(submission.label), merchant, flagged_by_checks(extracted)
+    )
     return _Entry(
         split_keys_of(extracted),
         list(_parts(extracted, documents, merchant)),

@@ -3,64 +3,63 @@
 from pathlib import Path
 from typing import NamedTuple
 
-import msgspec
 import torch
 
 from kanhe._base.errors import InputError
+from kanhe.model.base import BASE_PATH, base_model
 from kanhe.model.file import ModelFile
 from kanhe.model.network import RiskNetwork
-from kanhe.model.pretrained import NO_BACKBONE, Pretrained, download_pretrained, load_pretrained
 from kanhe.model.scorer import load_network
 from kanhe.training.config.settings import Settings
 from kanhe.training.learners.torch_learner import initialise
 
 Source = Path | str | None
+"""The model file to start from. None is the base model."""
 
 
 class InitialModel(NamedTuple):
     network: RiskNetwork
     settings: Settings
-    """With the name and digest of the backbone that this machine really loaded."""
     earlier: ModelFile | None = None
+    """The model that its weights came from."""
 
 
-def initial_model(
-    settings: Settings, start: Source = None, backbone: Source = None
-) -> InitialModel:
-    """From the model file `start`, or else from the backbone that the user or `settings` names."""
-    if start:
-        earlier = ModelFile.load(start)
-        kept = Settings.of(earlier.card.plan)
-        inherited = {
-            name: getattr(kept, name) for name in ("fusion", "backbone", "backbone_digest")
-        }
-        settings = msgspec.structs.replace(settings, **inherited)
-        return InitialModel(load_network(earlier), settings, earlier)
-    if settings.continues_from:
-        raise InputError(
-            "the job continues from an earlier model; give it with --from. Its file's SHA-256 is "
-            f"{settings.continues_from}"
-        )
+def starting_model(start: Source) -> ModelFile:
+    return ModelFile.load(start) if start else base_model()
+
+
+def initial_model(settings: Settings, start: Source = None) -> InitialModel:
+    """Raises if `settings` record another starting model than `start`."""
+    earlier = starting_model(start)
+    if settings.start_digest not in ("", earlier.digest):
+        raise InputError(_wrong_start(settings, start, earlier))
+    network = load_network(earlier)
+    if settings.fusion != Settings.of(earlier.card.plan).fusion:
+        network = _with_other_fusion(network, settings)
+    return InitialModel(network, settings, earlier)
+
+
+def _with_other_fusion(earlier: RiskNetwork, settings: Settings) -> RiskNetwork:
+    """Keep the detector and the encoders. With a zero head, the score is the detector's own."""
     with torch.random.fork_rng(devices=[]):  # The calling program's generator stays as it is.
         network = RiskNetwork(settings.fusion)
     initialise(network, settings.seed)
-    with torch.no_grad():  # With zero weights, an untrained head adds nothing to the score.
-        for layer in (network.head, *network.detector.heads):
-            layer.weight.zero_()
-    if pretrained := _pretrained(settings, backbone):
-        try:
-            network.detector.appearance.backbone.adopt(pretrained.tensors)
-        except (KeyError, ValueError, RuntimeError):
-            raise InputError("the pretrained weights are not those of a ResNet-18") from None
-        # A party's folder may replace the download, and the digest shows that it is the same.
-        name = pretrained.name if settings.backbone == NO_BACKBONE else settings.backbone
-        settings = msgspec.structs.replace(
-            settings, backbone=name, backbone_digest=pretrained.digest
-        )
-    return InitialModel(network, settings)
+    for name, part in earlier.named_children():
+        if name not in ("fusion", "head"):
+            network.get_submodule(name).load_state_dict(part.state_dict())
+    with torch.no_grad():
+        for parameter in network.head.parameters():
+            parameter.zero_()
+    return network
 
 
-def _pretrained(settings: Settings, backbone: Source) -> Pretrained | None:
-    if backbone is not None:
-        return None if backbone == NO_BACKBONE else load_pretrained(backbone)
-    return None if settings.backbone == NO_BACKBONE else download_pretrained(settings.backbone)
+def _wrong_start(settings: Settings, start: Source, found: ModelFile) -> str:
+    wanted = f"Its file's SHA-256 is {settings.start_digest}"
+    if start:
+        return f"{start} is not the model that the job starts from. {wanted}, not {found.digest}"
+    if settings.continues_from:
+        return f"the job continues from an earlier model; give it with --from. {wanted}"
+    return (
+        "the job starts from another base model than this kanhe's. Install the version that made "
+        f"the job, or give that version's kanhe/model/{BASE_PATH.name} with --from. {wanted}"
+    )
