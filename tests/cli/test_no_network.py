@@ -1,4 +1,4 @@
-"""Assessing opens no network connection, from Python or from any native library."""
+"""Assessing and training open no network connection, from Python or from any native library."""
 
 import os
 import shutil
@@ -32,6 +32,14 @@ def test_no_process_makes_an_internet_socket(manifests, tmp_path):
     assert network_calls([sys.executable, "-c", "import socket; socket.socket()"], tmp_path)
     files = manifests[0].parent.glob("files/00001-*")
     assert network_calls([*KANHE, "assess", *files], tmp_path) == []
+
+
+@pytest.mark.skipif(not shutil.which("strace"), reason="needs strace")
+def test_training_makes_no_internet_socket(manifests, tmp_path):
+    file = manifests[0].parent / "files/00001-business_licence.jpg"
+    (manifest := tmp_path / "m.csv").write_text(f"submission,file,label\ns1,{file},0")
+    train = ("train", manifest, "--out", tmp_path / "m", "--rounds", "2")
+    assert network_calls([*KANHE, *train], tmp_path) == []
 
 
 def test_openvino_s_telemetry_is_never_imported():

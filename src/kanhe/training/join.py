@@ -94,12 +94,12 @@ def check_for(
 ) -> tuple[RiskLearner, Examples]:
     """Find this party's own problems before it connects, so that nobody waits on them."""
     check_output(out, [listing], start)
-    check_product(job.protection, job.hardware)
     if not (settings := Settings.of(job.plan)).start_digest:
         raise InputError(
             "the job names no model to start from; make it again with this version's "
             "`kanhe job create`"
         )
+    check_product(job.protection, job.hardware)
     check_model(learner_for(job.plan, Examples(), start).model, job.plan.model)
     (examples,) = prepare([listing], progress, scheduler, private=bool(job.plan.privacy))
     if job.plan.privacy and examples.synthetic and not settings.synthetic:
