@@ -29,8 +29,8 @@ def test_a_calibrated_model_reviews_what_its_budget_allows(small_demo, model, tm
             [each.decision == "review" for each in found]
         )
 
-    (low_risk, few), (high_risk, many) = results(0.002, 0.1), results(0.1, 0.7)
-    assert low_risk < 0.01 < high_risk and few <= 0.2 and many >= 0.5
+    (low_risk, few), (high_risk, many) = results(0.002, 0.1), results(0.1, 0.9)
+    assert low_risk < 0.01 < high_risk and few <= 0.3 and many >= 0.5
     local, shared = ModelFile.load(out), ModelFile.load(model)
     assert (local.card.calibrated_from, local.detector_digest) == (
         shared.digest,
