@@ -1,8 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
+DATA = $${KANHE_DATA:-../shared/data}
 
-.PHONY: demo test lint test-slow test-install test-image
+.PHONY: base-model demo test lint test-slow test-install test-image
 .PHONY: bench-assess bench-reading bench-federation bench-masking
 
 $(READY): pyproject.toml constraints.txt
@@ -35,6 +36,19 @@ test-install: $(READY)
 test-image: $(READY)
 	$(BIN)/pytest tests/image/check_image.py
 
+# About two CPU-hours. If it is interrupted, run it again. It needs Debian's apt, and Hugging Face.
+base-model: $(READY) build/fonts build/dev/manifest.csv
+	$(BIN)/python -m pretraining "$(DATA)/open-pages" build/dev/manifest.csv build/dev/originals/manifest.csv
+
+build/fonts:
+	mkdir -p $@.partial
+	cd $@.partial && apt-get download texlive-lang-chinese fonts-noto-cjk fonts-noto-cjk-extra fonts-lxgw-wenkai fonts-urw-base35
+	cd $@.partial && for each in *.deb; do dpkg --extract $$each .; done
+	mv $@.partial $@
+
+build/dev/manifest.csv: | $(READY)
+	$(BIN)/python -m benchmarks.forger $(@D) --split dev
+
 # Stock RapidOCR needs ONNX Runtime, which kanhe itself does without.
 bench-assess: $(READY)
 	$(BIN)/pip install --quiet --constraint constraints.txt onnxruntime
@@ -42,7 +56,7 @@ bench-assess: $(READY)
 
 bench-reading: $(READY) .venv-mrz/.ready
 	$(BIN)/python -m benchmarks.reading --held-out
-	.venv-mrz/bin/python benchmarks/peers/read_zones.py "$${KANHE_DATA:-../shared/data}/passports"
+	.venv-mrz/bin/python benchmarks/peers/read_zones.py "$(DATA)/passports"
 
 bench-federation: $(READY) .venv-flower/.ready
 	@$(BIN)/python -m benchmarks.federation --flower .venv-flower/bin/python

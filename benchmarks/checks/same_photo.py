@@ -24,6 +24,7 @@ import kanhe
 from benchmarks.realdata import DATA, encoded, licences, picture_of, uploads
 from kanhe.documents.geometry import clipped
 from kanhe.documents.loading import load_pages
+from kanhe.documents.loading.typeface import font
 from kanhe.documents.reader import read_page
 from kanhe.documents.same_photo import compare, signature_of
 from kanhe.documents.same_photo.comparison import CLEAR_LIGHT, measure
@@ -31,7 +32,6 @@ from kanhe.documents.same_photo.hashing import KEY_CHOICES, sketch_distance
 from kanhe.documents.same_photo.signature import key_bits
 from kanhe.documents.submission import Submission
 from kanhe.documents.transcript import transcripts
-from kanhe.features.practice.fonts import font
 from kanhe.synth import capture, drawing, merchants
 
 END_TO_END = ("no edit", "one field", "every field", "every value", "every field, cropped")

@@ -9,8 +9,9 @@ from kanhe.documents.geometry import Strip, grey
 from kanhe.documents.loading import load_pages
 from kanhe.documents.reader import read_page
 from kanhe.documents.transcript import transcripts
-from kanhe.features.practice.augmentation import compressed
+from kanhe.features.practice.camera import compressed
 from kanhe.features.practice.edits import PracticeEditor
+from kanhe.features.practice.fonts import TYPEFACES, glyph
 from kanhe.features.practice.originals import original_of
 from kanhe.features.practice.samples import UNTOUCHED, make_sample
 from kanhe.features.visual.copy_move import COPY_MOVE_FEATURES
@@ -46,7 +47,7 @@ def forged(page, donor, seed):
 def test_every_way_is_used_and_changes_only_its_own_place(pages, kind):
     page, donor = pages[kind]
     ways, lengths = set(), set()
-    for seed in range(80):
+    for seed in range(160):
         copy, edits = forged(page, donor, seed)
         changed = np.argwhere((copy.pixels != page.pixels).any(2))
         assert bool(len(changed)) == bool(edits)
@@ -55,8 +56,31 @@ def test_every_way_is_used_and_changes_only_its_own_place(pages, kind):
             assert (changed >= (top, left)).all() and (changed < (bottom, right)).all()
             ways.add(edit.way)
             lengths.add(len(edit.old))
-    assert ways == {"retype", "copy", "splice", "picture"}
+    assert ways == {"retype", "copy", "splice", "erase", "retexture", "picture"}
     assert 1 in lengths and max(lengths) > 10
+
+
+def test_a_line_is_read_shorter_when_its_end_is_erased(pages):
+    page, donor = pages["business_licence"]
+    index = next(number for number, each in enumerate(page.segments) if each.field == "name")
+    before, shortened = page.segments[index], 0
+    for seed in range(150):
+        copy = page._replace(pixels=page.pixels.copy())
+        (forger := PracticeEditor(copy, donor, np.random.default_rng(seed))).edit(index)
+        if (after := forger.segments[index]).strip != before.strip:
+            assert forger.edits[0].way == "erase" and after.strip.width < before.strip.width
+            assert before.text.startswith(after.text.strip()) and after.text != before.text
+            assert len(after.positions) == len(after.text) and max(after.positions) < 1
+            shortened += 1
+    assert shortened
+
+
+@pytest.mark.parametrize("character", "公仝鑫7")
+def test_every_typeface_draws_common_and_rare_characters(character):
+    for typeface in TYPEFACES:
+        drawn = glyph(character, typeface)
+        # A font draws the same empty box for every character that it lacks.
+        assert drawn.any() and not np.array_equal(drawn, glyph("犇", typeface))
 
 
 def test_an_exercise_depends_on_its_seed_alone_and_leaves_the_page_as_it_was(pages):

@@ -5,6 +5,7 @@ import torch
 from torch.nn import functional
 
 from kanhe.model.backbone import Backbone
+from pretraining.initialisation import adopt
 
 LAYERS = {
     ("conv1", "bn1"): (64, 3, 7, 7),
@@ -39,5 +40,5 @@ def test_folding_batch_norm_changes_nothing():
     stem = functional.max_pool2d(layer(0, (levels / 255 - 0.45) / 0.225, 2).relu(), 3, 2, 1)
     first = (layer(2, layer(1, stem, 1).relu(), 1) + stem).relu()
     second = (layer(4, layer(3, first, 2).relu(), 1) + layer(5, first, 2)).relu()
-    (backbone := Backbone()).adopt(tensors)
+    adopt(backbone := Backbone(), tensors)
     torch.testing.assert_close(backbone(levels), (first, second), rtol=1e-4, atol=1e-4)

@@ -14,6 +14,9 @@ WIDTH = 64
 _FINE, _COARSE = 64, 96
 _DROPPED = 0.2
 _PADDED_TO = 32  # Columns. Each new shape costs the convolutions some milliseconds of set-up.
+# Weights of the rows of each map: for the mean over the text, and the sum over the margins.
+_LOW_ROWS = [[0, *[1 / 3] * 3, 0], [1, 0, 0, 0, 1]]
+_HIGH_ROWS = [[0, 0, *[1 / 6] * 6, 0, 0], [1, 1, *[0] * 6, 1, 1]]
 
 
 class Appearance(nn.Module):
@@ -32,7 +35,8 @@ class Appearance(nn.Module):
         the text and those of the margins, so it can tell how it is printed.
         """
         count = pixels.shape[1] // COLUMN
-        padded = pixels[:, torch.arange((count + -count % _PADDED_TO) * COLUMN) % pixels.shape[1]]
+        width = (count + -count % _PADDED_TO) * COLUMN
+        padded = torch.cat([pixels] * -(-width // pixels.shape[1]), 1)[:, :width].contiguous()
         with reduced_precision(pixels.device) as number_type:
             levels = padded[None].permute(0, 3, 1, 2).to(number_type)
             # The backbone sees red, green and blue only. The `fine` layers see every channel.
@@ -40,20 +44,20 @@ class Appearance(nn.Module):
                 levels[:, :3].contiguous(memory_format=torch.channels_last)
             )
             fine = self.fine((levels - 128) / 40)
-            # From here on, the axes are rows, columns and channels. `low` has one position for each
-            # column. `high` has two, which lie side by side in its channels until they are summed
-            # below.
-            low = torch.cat([self.coarse(fine), deep], 1)[0].permute(1, 2, 0)[:, :count]
-            high = torch.cat([fine, shallow], 1)[0].permute(1, 2, 0)
-            high = high.reshape(len(high), -1, 2 * high.shape[2])[:, :count]
-            pools = [
-                low[1:-1].mean(0),
-                low[0] + low[-1],
-                high[2:-2].mean(0),
-                high[:2].sum(0) + high[-2:].sum(0),
-            ]
-            pools[2:] = [each.view(count, 2, -1).sum(1) for each in pools[2:]]
-            shape = self.shape(_dropout(_instance_norm(low.transpose(0, 1).flatten(1)), rng))
+            # From here on, the axes are rows, columns and channels. The `low` maps have one
+            # position for each column, and the `high` maps have two.
+            low, high = (
+                torch.cat([each.permute(0, 2, 3, 1) for each in maps], 3).squeeze(0)
+                for maps in ((self.coarse(fine), deep), (fine, shallow))
+            )
+            low_pools, high_pools = (
+                (each.new_tensor(rows) @ each.flatten(1)).view(2, -1, *sides, each.shape[2])
+                for each, rows, sides in ((low, _LOW_ROWS, ()), (high, _HIGH_ROWS, (2,)))
+            )
+            pools = [each[:count] for each in (*low_pools, *high_pools.sum(2))]
+            shape = self.shape(
+                _dropout(_instance_norm(low.transpose(0, 1).flatten(1)[:count]), rng)
+            )
             style = self.style(_dropout(_instance_norm(torch.cat(pools, 1)), rng))
         return _instance_norm(shape.float()), _instance_norm(style.float())
 

@@ -8,7 +8,8 @@ _REACH = 12
 
 
 class ContextPooling:
-    def __init__(self, owners: Tensor, ink: Tensor) -> None:
+    def __init__(self, owners: Tensor, ink: Tensor, is_value: Tensor) -> None:
+        self._value_ink = (ink * is_value)[:, None]
         self._ink, offsets = ink[:, None], torch.arange(-_REACH, _REACH + 1, device=ink.device)
         self._lines = functional.one_hot(owners.long()).float()
         # Four kernels over nearby columns: a narrow and a wide Gaussian, and an exponential decay
@@ -37,6 +38,19 @@ class ContextPooling:
     def line(self, values: Tensor) -> Tensor:
         """For each column, the average of `values` over its whole line."""
         return self._lines @ (self._lines.T @ (values * self._ink) / (self._lines.T @ self._ink))
+
+    def other_values(self, values: Tensor) -> Tensor:
+        """For each column, the average of `values` over the fields' values on other lines."""
+        sums, totals = (
+            each.sum(0) - self._lines @ (self._lines.T @ each)
+            for each in (values * self._value_ink, self._value_ink)
+        )
+        return sums / (totals + 1)
+
+    def labels(self, values: Tensor) -> Tensor:
+        """The average of `values` over the print that is no field's value, for each column."""
+        weights = self._ink - self._value_ink
+        return (weights.T @ values / (weights.sum() + 1)).expand_as(values)
 
 
 def _windows(values: Tensor) -> Tensor:

@@ -7,6 +7,7 @@ import msgspec
 import numpy as np
 
 from kanhe.documents.geometry import Box
+from kanhe.features.fields import FIELD_GROUPS
 from kanhe.features.visual.detector_input import ALONG, GRAIN, DetectorInput
 from kanhe.features.visual.inputs import VisualInputs
 from kanhe.features.visual.line_strip import COLUMN
@@ -15,7 +16,7 @@ from kanhe.features.visual.segments import PICTURES, Role
 
 EMPTY_LOGIT = -6.0
 """The logit to use where there is no column to score."""
-SCORES = 8
+SCORES = 8 + len(FIELD_GROUPS)
 """How many of the visual features an edit can change."""
 VISUAL_FEATURES = SCORES + PAGE_COLOUR_FEATURES
 _GROUPS = ([Role.KEY_FIELD], [Role.FIELD, Role.FIGURES], list(PICTURES))
@@ -43,15 +44,20 @@ def visual_features(
     """The visual modality: `SCORES` scores, then the page's colour.
 
     The first three are the highest, second highest and median of the segments' peak logits. Then
-    come the peak logit in each of `_GROUPS`, and the two values of `_picture_grain`.
+    come the peak logit in each of `_GROUPS`, the two values of `_picture_grain`, and how suspect
+    each of `FIELD_GROUPS` is. That is near 0 for a clean field, as for an absent one.
     """
-    scores = [EMPTY_LOGIT] * (SCORES - 2) + [0, 0]
+    scores = [EMPTY_LOGIT] * 6 + [0] * (SCORES - 6)
     if detector_input:
-        peaks = np.sort(_peaks(detector_input, logits))
+        peaks = np.sort(by_segment := _peaks(detector_input, logits))
         groups = (logits[detector_input.columns[:, roles].any(1)] for roles in _GROUPS)
         scores = [peaks[-1], peaks[-2:][0], np.median(peaks)]
         scores += [each.max(initial=EMPTY_LOGIT) for each in groups]
         scores += _picture_grain(detector_input)
+        scores += [
+            np.logaddexp(0, by_segment[detector_input.field_groups == each]).max(initial=0)
+            for each in range(len(FIELD_GROUPS))
+        ]
     return np.concatenate([scores, page_colour], dtype=np.float32)
 
 

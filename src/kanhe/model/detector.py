@@ -22,6 +22,7 @@ _PRIOR_LOGIT = -3.0  # Added to every logit, so that training starts from "proba
 # Genuine stamps, captions and watermarks vary more than a party's own documents can show, so the
 # logits of these roles are lowered.
 _MINOR_ROLES, _MINOR_ROLE_PENALTY = [Role.SEAL, Role.WORDS, Role.UNREAD], 2.0
+_VALUE_ROLES = [Role.KEY_FIELD, Role.FIELD, Role.FIGURES]
 
 
 class Logits(NamedTuple):
@@ -40,11 +41,13 @@ class EditDetector(nn.Module):
         self.copy_move = _perceptron(COPY_MOVE_FEATURES + CONTEXT_FEATURES, 96, _COPY_MOVE_STATE)
         self.copy_move_along = nn.Conv1d(_COPY_MOVE_STATE, _COPY_MOVE_STATE, 7, padding=3)
         self.texture = _perceptron(4 * _MEASURES + CONTEXT_FEATURES, 128, _TEXTURE_STATE)
-        self.compare = nn.Linear(8 * WIDTH + _COPY_MOVE_STATE + _TEXTURE_STATE, _STATE)
+        self.compare = nn.Linear(10 * WIDTH + _COPY_MOVE_STATE + _TEXTURE_STATE, _STATE)
         self.along = nn.ModuleList(
             nn.Conv1d(_STATE, _STATE, 3, padding=reach, dilation=reach) for reach in (1, 2)
         )
         self.line, self.appearance_only = nn.Linear(_STATE, _STATE), nn.Linear(2 * WIDTH, WIDTH)
+        self.page = _perceptron(4 * _STATE, 128, _STATE)
+        self.page_along = nn.Conv1d(_STATE, _STATE, 5, padding=2)
         self.head, self.copy_head, self.appearance_head = self.heads = [
             nn.Linear(each, 1) for each in (_STATE, _COPY_MOVE_STATE, WIDTH)
         ]
@@ -61,7 +64,7 @@ class EditDetector(nn.Module):
         # Averages are weighted by ink, so that blank columns count little.
         ink = texture[:, 0] + 0.05
         shape, style = self.appearance(pixels, rng)
-        pooling = ContextPooling(owners, ink)
+        pooling = ContextPooling(owners, ink, context[:, _VALUE_ROLES].sum(1))
 
         # The first copy-move feature is 0 for a column with no match, which zeroes its state.
         copy_move = self.copy_move(torch.cat([copy_move, context], 1)) * copy_move[:, :1]
@@ -81,11 +84,18 @@ class EditDetector(nn.Module):
         in_line, in_page = near - rest, wide - elsewhere
         odd = [in_line, in_page, pooling.line(style - elsewhere), left - right]
         parts = [shape, near, in_line, in_page, *(each.abs() for each in odd), copy_move, texture]
+        # One printer made all the values, so they should look like each other.
+        peers = pooling.other_values(style)
+        parts += [(wide - peers).abs(), (pooling.line(style) - peers).abs()]
         state = silu(self.compare(torch.cat(parts, 1)))
         # An edit spans several columns, so mix in the neighbours and then the whole line.
         for convolution in self.along:
             state = state + silu(convolution(state.T).T)
         state = silu(state + self.line(pooling.line(state)))
+        # What is suspect on a clean page is usual on a noisy one. And if every value was typed on
+        # to a blank form, only the labels can show it.
+        page = [state, pooling.line(state), pooling.other_values(state), pooling.labels(state)]
+        state = state + self.page_along(self.page(torch.cat(page, 1)).T).T
 
         states = (state, copy_move, silu(self.appearance_only(torch.cat([shape, style], 1))))
         edited, copied, by_appearance = (

@@ -15,6 +15,7 @@ from kanhe._base.files import read_file
 from kanhe._base.formats import decode_stored
 from kanhe.features import FEATURE_VERSION
 from kanhe.model.calibration import Calibration
+from kanhe.model.migration import MIGRATIONS
 from kanhe.protocol.job import Plan
 
 _MAX_BYTES = 2 << 30
@@ -27,6 +28,17 @@ class Federated(msgspec.Struct, frozen=True):
     """The hash of its last receipt."""
     parties: tuple[str, ...]
     protection: str
+
+
+class Pretraining(msgspec.Struct, frozen=True):
+    """What the base model saw. A model that was trained from it has no copy of this."""
+
+    rendered_pages: int
+    scanned_pages: int
+    """With repeats: each scan was seen many times, with other edits."""
+    sources: tuple[str, ...]
+    calibration: str
+    """How its threshold and its risk were set."""
 
 
 class Card(msgspec.Struct, frozen=True):
@@ -46,6 +58,7 @@ class Card(msgspec.Struct, frozen=True):
     """None if one platform trained it alone."""
     calibrated_from: str | None = None
     """If one platform has calibrated it for itself, the digest of the file that training wrote."""
+    base: Pretraining | None = None
 
 
 class _Header(msgspec.Struct, frozen=True):
@@ -87,6 +100,12 @@ class ModelFile:
         if header.checksum != _checksum(bytes(header.card), tensors):
             raise InputError(f"{what} is damaged: its content does not match its checksum")
         card = decode_stored(bytes(header.card), Card, what)
+        while migration := MIGRATIONS.get(card.feature_version):
+            try:
+                tensors = migration(tensors)
+            except (KeyError, IndexError, ValueError):
+                raise InputError(f"{what} is damaged: its tensors do not fit its version") from None
+            card = msgspec.structs.replace(card, feature_version=card.feature_version + 1)
         if card.feature_version != FEATURE_VERSION:
             raise InputError(
                 f"{what} needs feature version {card.feature_version}, "

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from kanhe.features.structured import STRUCTURED_FEATURES
+from kanhe.features.structured import FINDING_CODES, STRUCTURED_FEATURES
 from kanhe.features.text import TEXT_FEATURES
 from kanhe.model.detections import SCORES, VISUAL_FEATURES
 from kanhe.model.detector import EditDetector
@@ -11,6 +11,7 @@ from kanhe.model.fusion import FUSIONS
 from kanhe.model.inputs import Inputs
 
 SIZES, FUSED = (12, 6, 6), 24
+FINDING_COLUMNS = [column for column, codes in enumerate(FINDING_CODES) if codes]
 # Model files and jobs use these names for some layers. Changing them would break existing files.
 _STORED_NAMES = {
     "head": "verdict",
@@ -32,14 +33,17 @@ class RiskNetwork(nn.Module):
         self.visual, self.text, self.structured = map(_encoder, inputs, SIZES)
         self.fusion = FUSIONS[fusion](SIZES, FUSED)
         self.head = nn.Linear(FUSED, 1)
+        # Each finding also adds to the logit directly, which needs few examples to learn.
+        self.findings = nn.Linear(len(FINDING_COLUMNS), 1, bias=False)
 
     def forward(self, inputs: Inputs) -> Tensor:
         scores, page_colour = inputs.visual[:, :SCORES], inputs.visual[:, SCORES:]
         visual = self.visual(torch.cat([scores / 4, page_colour], 1))
         fused = self.fusion(visual, self.text(inputs.text), self.structured(inputs.structured))
         # The fusion corrects the detector's own score, so that with little data it does no harm.
-        logits: Tensor = self.head(nn.functional.silu(fused))[:, 0] + scores[:, 0]
-        return logits
+        findings = self.findings(inputs.structured[:, FINDING_COLUMNS])
+        correction: Tensor = self.head(nn.functional.silu(fused)) + findings
+        return scores[:, 0] + correction[:, 0]
 
 
 def stored_name(name: str) -> str:

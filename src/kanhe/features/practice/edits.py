@@ -1,6 +1,6 @@
 """Choosing what to change on a page, and what to put in its place."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -8,13 +8,13 @@ from numpy.random import Generator
 
 from kanhe.documents.geometry import Strip
 from kanhe.features.practice import tampering
-from kanhe.features.practice.fonts import traced, typed
+from kanhe.features.practice.fonts import TYPEFACES, Typeface, traced, typed
 from kanhe.features.practice.print_style import CharacterCell, PrintStyle, cells_of, sharpness
 from kanhe.features.practice.retouching import Retoucher
 from kanhe.features.visual.crop import Crop
 from kanhe.features.visual.segments import PICTURES, Segment
 
-_WAYS = {"retype": 0.42, "copy": 0.28, "splice": 0.3}
+_WAYS = {"retype": 0.5, "copy": 0.19, "splice": 0.22, "erase": 0.05, "retexture": 0.04}
 
 
 class Edit(NamedTuple):
@@ -85,10 +85,13 @@ class _Text:
 class PracticeEditor:
     """Edits `page` in place. `donor` is another document, to take pieces from."""
 
-    def __init__(self, page: Crop, donor: Crop, rng: Generator) -> None:
-        self._page, self._rng = page, rng
+    def __init__(
+        self, page: Crop, donor: Crop, rng: Generator, typefaces: Sequence[Typeface] = TYPEFACES
+    ) -> None:
+        self._page, self._rng, self._typefaces = page, rng, typefaces
         self._own, self._donor = _Text(page), _Text(donor)
         self._texts: dict[int, str] = {}
+        self._ends: dict[int, float] = {}
         self.edits: list[Edit] = []
 
     def edit(self, index: int) -> None:
@@ -103,11 +106,17 @@ class PracticeEditor:
             return
         way = str(rng.choice(list(_WAYS), p=list(_WAYS.values())))
         counts = [1, int(rng.integers(2, 5)), int(rng.integers(4, 10)), len(cells)]
-        odds = [0.4, 0.52, 0.08, 0] if way == "copy" else [0.22, 0.3, 0.18, 0.3]
-        count = min(len(cells), rng.choice(counts, p=odds))
-        chosen = cells[(start := rng.integers(len(cells) - count + 1)) : start + count]
+        odds = [0.35, 0.57, 0.08, 0] if way in ("copy", "erase") else [0.17, 0.48, 0.15, 0.2]
+        # A line that is erased whole is not detected, so the detector would never see it.
+        if not (count := min(len(cells) - (way == "erase"), rng.choice(counts, p=odds))):
+            return
+        last = len(cells) - count
+        start = last if way == "erase" and rng.random() < 0.6 else rng.integers(last + 1)
+        chosen = cells[start : start + count]
         if made := self._replace(way, index, _Run(segment, chosen)):
             self.edits.append(made)
+            if way == "erase" and start == last and segment.value[1] > 0.95:
+                self._ends[index] = min(1, chosen[0].start + 0.2 / count * (1 - chosen[0].start))
             if segment.text:
                 text = list(self._texts.get(index, segment.text))
                 for cell, character in zip(chosen, made.new, strict=False):
@@ -116,9 +125,9 @@ class PracticeEditor:
 
     @property
     def segments(self) -> list[Segment]:
-        """The segments, with the text that they show after the edits."""
+        """The segments, as they would be read after the edits."""
         return [
-            each._replace(text=self._texts.get(index, each.text))
+            _up_to(each._replace(text=self._texts.get(index, each.text)), self._ends.get(index, 1))
             for index, each in enumerate(self._page.segments)
         ]
 
@@ -137,12 +146,18 @@ class PracticeEditor:
                 return None
             tampering.copy(retoucher, style, PrintStyle(pixels, source := donor_glyph.strip), rng)
             new = donor_glyph.text
+        elif way == "erase":
+            tampering.erase(retoucher, style, rng)
+            new = " " * len(old.cells)
+        elif way == "retexture":
+            tampering.retexture(retoucher, style, rng)
+            new = old.text
         elif way == "splice" and (piece := self._piece(old)):
             tampering.splice(retoucher, style, piece[0], rng)
             new = piece[1]
         else:
-            way, (cover, new) = "retype", self._lettering(old)
-            tampering.retype(retoucher, style, cover, rng)
+            way, (lettering, new) = "retype", self._lettering(old)
+            tampering.retype(retoucher, style, lettering, rng)
         retoucher.finish()
         return Edit(way, index, target, source, old.text, new)
 
@@ -156,13 +171,13 @@ class PracticeEditor:
             return None
         return piece, run.text
 
-    def _lettering(self, old: _Run) -> tuple[np.ndarray, str]:
-        """The ink cover and the text to retype: traced from the donor, or drawn with the font."""
+    def _lettering(self, old: _Run) -> tuple[Callable[[], np.ndarray], str]:
+        """A way to draw the new text, and that text. It is traced from the donor, or typed."""
         rng = self._rng
-        if rng.random() < 0.7 and (found := self._piece(old)):
+        if rng.random() < 0.15 and (found := self._piece(old)):
             height = (piece := found[0]).tight().height
             if height > 15 and sharpness(piece.cover) * height > 5:
-                return traced(piece.cover, rng), found[1]
+                return lambda: traced(piece.cover, rng), found[1]
         # Use the document's own characters, so that their identity does not reveal the edit.
         known = [each for line in self._page.segments for each in line.text if not each.isascii()]
 
@@ -173,7 +188,7 @@ class PracticeEditor:
             return known[rng.integers(len(known))] if swapped else character
 
         text = "".join(map(another, old.text))
-        return typed(text, rng), text
+        return lambda: typed(text, rng, self._typefaces), text
 
     def _overlaps_an_edit(self, strip: Strip) -> bool:
         """Whether `strip` is too close to an earlier edit, or to the source of one."""
@@ -184,6 +199,19 @@ class PracticeEditor:
             for other in filter(None, (each.strip, each.source))
             for along, across in [strip.locate(other.x, other.y)]
         )
+
+
+def _up_to(segment: Segment, end: float) -> Segment:
+    """The segment without what lies beyond `end`, which is a share of its width."""
+    if end == 1:
+        return segment
+    positions = tuple(each / end for each in segment.positions if each < end)
+    return segment._replace(
+        strip=segment.strip.part(0, end),
+        text=segment.text[: len(positions)],
+        positions=positions,
+        value=(min(1, segment.value[0] / end), 1),
+    )
 
 
 def _scripts(cells: Sequence[CharacterCell]) -> str:

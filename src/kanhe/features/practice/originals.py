@@ -8,7 +8,7 @@ from PIL import Image
 
 from kanhe.documents.geometry import Pixels
 from kanhe.documents.transcript import Transcript
-from kanhe.features.practice.augmentation import decoded
+from kanhe.features.practice.camera import decoded
 from kanhe.features.visual.crop import Crop
 from kanhe.features.visual.page_colour import page_colour_of
 from kanhe.features.visual.segments import Segment, segments_of

@@ -19,7 +19,7 @@ class Retoucher:
         left, top, right, bottom = self._box
         self._target = pixels[top:bottom, left:right]
         self.canvas = self._target.astype(np.float32)
-        self.sloppiness = float(rng.choice([0.05, 0.25, 1.0]) * rng.uniform(0.3, 1))
+        self.sloppiness = float(rng.choice([0.05, 0.1, 0.3, 1.0]) * rng.uniform(0.3, 1))
 
     def finish(self) -> None:
         self._target[:] = np.clip(self.canvas + 0.5, 0, 255)

@@ -1,5 +1,6 @@
 """One training page, with or without practice edits, and a label for each column."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -7,11 +8,12 @@ from numpy.random import Generator
 
 from kanhe.documents.geometry import Strip
 from kanhe.features.practice.augmentation import recaptured, redetected, uploaded
-from kanhe.features.practice.edits import PracticeEditor
+from kanhe.features.practice.edits import Edit, PracticeEditor
+from kanhe.features.practice.fonts import TYPEFACES, Typeface
 from kanhe.features.visual.crop import Crop, transformed
 from kanhe.features.visual.detector_input import DetectorInput, detector_input_of
 from kanhe.features.visual.line_strip import LineStrip
-from kanhe.features.visual.segments import Role
+from kanhe.features.visual.segments import PICTURES, Role
 
 UNTOUCHED, UNCLEAR = -1, -2
 
@@ -35,22 +37,43 @@ class PracticeSample(NamedTuple):
 
 
 def make_sample(
-    page: Crop, donor: Crop, rng: Generator, *, edits: int, columns: int, vary: bool
+    page: Crop,
+    donor: Crop,
+    rng: Generator,
+    *,
+    edits: int,
+    columns: int,
+    vary: bool,
+    typefaces: Sequence[Typeface] = TYPEFACES,
+    pictures: bool = True,
 ) -> PracticeSample:
-    """`page` must have a segment. With `vary`, it is first made to look like another picture."""
-    # A long page does not fit in `columns`, so take a weighted random sample of its segments.
+    """`page` must have a segment. With `vary`, it is first made to look like another picture.
+
+    Without `pictures`, no seal or portrait is swapped.
+    """
+    page = sampled_part(page, rng, columns)
+    page = recaptured(page, donor, rng) if vary else page._replace(pixels=page.pixels.copy())
+    odds = np.array([_ROLE_WEIGHTS[each.role] for each in page.segments])
+    forger = PracticeEditor(page, donor, rng, typefaces)
+    for index in rng.choice(len(odds), 3 * edits, p=odds / odds.sum()).tolist():
+        if len(forger.edits) < edits and (pictures or page.segments[index].role not in PICTURES):
+            forger.edit(index)
+    return uploaded_sample(page._replace(segments=forger.segments), forger.edits, rng, columns)
+
+
+def sampled_part(page: Crop, rng: Generator, columns: int) -> Crop:
+    """A weighted random sample of the page's segments, which fits in `columns`."""
     role_weights = np.array([_ROLE_WEIGHTS[each.role] for each in page.segments])
     order = np.argsort(rng.exponential(size=len(role_weights)) / np.sqrt(role_weights))
     shuffled = [page.segments[index] for index in order]
-    page = Crop.of(page.pixels, [shuffled[index] for index in LineStrip(shuffled, columns).kept])
-    page = recaptured(page, donor, rng) if vary else page._replace(pixels=page.pixels.copy())
-    odds = np.array([_ROLE_WEIGHTS[each.role] for each in page.segments])
-    forger = PracticeEditor(page, donor, rng)
-    for index in rng.choice(len(odds), 3 * edits, p=odds / odds.sum()).tolist():
-        if len(forger.edits) < edits:
-            forger.edit(index)
-    made = forger.edits
-    page, matrix = uploaded(page._replace(segments=forger.segments), rng)
+    return Crop.of(page.pixels, [shuffled[index] for index in LineStrip(shuffled, columns).kept])
+
+
+def uploaded_sample(
+    page: Crop, made: Sequence[Edit], rng: Generator, columns: int
+) -> PracticeSample:
+    """The sample from a page on which the edits `made` are finished."""
+    page, matrix = uploaded(page, rng)
     segments = [each._replace(strip=redetected(each.strip, rng)) for each in page.segments]
     detector_input, line_strip = detector_input_of(page._replace(segments=segments), columns)
     marks = np.full(len(line_strip.owners), UNTOUCHED)

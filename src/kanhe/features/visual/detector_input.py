@@ -5,6 +5,7 @@ import msgspec
 import numpy as np
 
 from kanhe.documents.geometry import Pixels, grey
+from kanhe.features.fields import group_of
 from kanhe.features.visual.copy_move import copy_move_features
 from kanhe.features.visual.crop import Crop
 from kanhe.features.visual.glyph_consistency import glyph_consistency_features, glyph_similarities
@@ -34,6 +35,8 @@ class DetectorInput(msgspec.Struct, frozen=True):
     """A row for each column: context, texture, glyph consistency and copy-move features."""
     owners: np.ndarray
     """For each column, the index of its segment in the line strip."""
+    field_groups: np.ndarray
+    """For each segment, its field's place in `FIELD_GROUPS`."""
 
 
 def detector_input_of(
@@ -81,7 +84,9 @@ def detector_input_of(
         copy_move_features(light, found, near),
     ]
     table = np.concatenate(columns, 1, dtype=np.float32)
-    return DetectorInput(cv2.merge(channels), table, line_strip.owners.astype(np.int32)), line_strip
+    owners = line_strip.owners.astype(np.int32)
+    groups = np.array([group_of(each.field) for each in segments], np.int32)
+    return DetectorInput(cv2.merge(channels), table, owners, groups), line_strip
 
 
 def _paper(pixels: Pixels, line_strip: LineStrip) -> np.ndarray:

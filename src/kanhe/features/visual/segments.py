@@ -25,10 +25,10 @@ class Role(enum.IntEnum):
 
 PICTURES = (Role.SEAL, Role.PORTRAIT)
 _MINOR_FIELDS = {"address", "entity_type", "authority", "sex", "nationality"}
-# Models were trained before these were read, and a risk must not depend on whether the scope is.
+# These count as other words. A risk must not depend on whether the scope is read.
 _NOT_FOR_THE_MODEL = {
-    *("capital", "scope", "issued", "organisation", "medium", "trade_name", "permitted_items"),
-    *(("authority", "business_licence"), ("address", "id_card_front")),
+    *("scope", "issued", "organisation", "medium", "trade_name", "permitted_items"),
+    ("authority", "business_licence"),
 }
 _AMOUNT, _FIGURES = re.compile("万.{0,3}[元圆]|[元圆]整|人民币"), re.compile(r"\d.*\d")
 _SMALLEST, _LARGEST = 0.45, 1.9  # Times the usual height. This excludes specks and titles.
@@ -53,11 +53,12 @@ def segments_of(transcript: Transcript, seal: Strip | None) -> list[Segment]:
     }
     lines = [_with_role(line, fields) for line in transcript.lines]
     seen = {each.field for each in lines}
-    # A field may have been read where no line was detected.
+    # A field may have been read where no line was detected. If it is illegible, it is blank paper.
     lines += [
         Segment(strip, _role_of(name), field=name)
         for name, strip in fields.items()
-        if name not in seen and not any(_overlap(each.strip, strip) for each in lines)
+        if name not in seen and transcript.document.legible(name)
+        if not any(_overlap(each.strip, strip) for each in lines)
     ]
     usual = usual_height(lines)
     kept = [
