@@ -31,7 +31,7 @@ _SOURCES = (
     f"The first layers of {BACKBONE} (Apache-2.0), which was trained on ImageNet",
 )
 _CALIBRATION = "Three numbers were fitted on real licences and edited copies. No weight saw them."
-# Rendered pages have no findings to learn from. So this is set by hand, and training adjusts it.
+# Rendered pages have no findings to learn from. So this is set by hand.
 _HIGH_FINDING_LOGIT = 4.0
 _LOSSES_KEPT = 100
 

@@ -52,7 +52,7 @@ class Trainer:
     def step(self, samples: Sequence[PracticeSample]) -> None:
         done, total = len(self.losses), 0.0
         self.detector.zero_grad()
-        for sample in samples:  # No sample is seen twice, so there is no dropout.
+        for sample in samples:
             loss = sample_loss(self.detector(sample.detector_input), sample) / len(samples)
             torch.autograd.backward(loss)
             total += loss.item()

@@ -1,7 +1,6 @@
 """The convolutional part of the edit detector: what each column of a line strip looks like."""
 
 import torch
-from numpy.random import Generator
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -12,7 +11,6 @@ from kanhe.model.devices import reduced_precision
 
 WIDTH = 64
 _FINE, _COARSE = 64, 96
-_DROPPED = 0.2
 _PADDED_TO = 32  # Columns. Each new shape costs the convolutions some milliseconds of set-up.
 # Weights of the rows of each map: for the mean over the text, and the sum over the margins.
 _LOW_ROWS = [[0, *[1 / 3] * 3, 0], [1, 0, 0, 0, 1]]
@@ -28,7 +26,7 @@ class Appearance(nn.Module):
         self.shape = nn.Linear((_COARSE + DEEP) * HEIGHT // COLUMN, WIDTH)
         self.style = nn.Linear(2 * (_COARSE + DEEP + _FINE + SHALLOW), WIDTH)
 
-    def forward(self, pixels: Tensor, rng: Generator | None) -> tuple[Tensor, Tensor]:
+    def forward(self, pixels: Tensor) -> tuple[Tensor, Tensor]:
         """Two embeddings for each column: its shape and its style.
 
         The shape keeps the rows apart, so it can tell what is printed. The style pools the rows of
@@ -55,10 +53,8 @@ class Appearance(nn.Module):
                 for each, rows, sides in ((low, _LOW_ROWS, ()), (high, _HIGH_ROWS, (2,)))
             )
             pools = [each[:count] for each in (*low_pools, *high_pools.sum(2))]
-            shape = self.shape(
-                _dropout(_instance_norm(low.transpose(0, 1).flatten(1)[:count]), rng)
-            )
-            style = self.style(_dropout(_instance_norm(torch.cat(pools, 1)), rng))
+            shape = self.shape(_instance_norm(low.transpose(0, 1).flatten(1)[:count]))
+            style = self.style(_instance_norm(torch.cat(pools, 1)))
         return _instance_norm(shape.float()), _instance_norm(style.float())
 
 
@@ -70,13 +66,6 @@ class _Layer(nn.Module):
 
     def forward(self, maps: Tensor) -> Tensor:
         return _instance_norm(self.convolution(maps), self.bias).relu_()
-
-
-def _dropout(values: Tensor, rng: Generator | None) -> Tensor:
-    """Dropout of whole channels, from a generator that threads do not share."""
-    if rng is None:
-        return values
-    return values * values.new_tensor((rng.random(values.shape[1]) > _DROPPED) / (1 - _DROPPED))
 
 
 def _instance_norm(values: Tensor, bias: Tensor | None = None) -> Tensor:

@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
-from numpy.random import Generator
 from torch import Tensor, nn
 from torch.nn.functional import silu
 
@@ -52,8 +51,7 @@ class EditDetector(nn.Module):
             nn.Linear(each, 1) for each in (_STATE, _COPY_MOVE_STATE, WIDTH)
         ]
 
-    def forward(self, detector_input: DetectorInput, rng: Generator | None = None) -> Logits:
-        """Training gives `rng`, for dropout."""
+    def forward(self, detector_input: DetectorInput) -> Logits:
         pixels, columns, owners = (
             torch.tensor(each, device=self.head.weight.device)
             for each in (detector_input.pixels, detector_input.columns, detector_input.owners)
@@ -63,7 +61,7 @@ class EditDetector(nn.Module):
         )
         # Averages are weighted by ink, so that blank columns count little.
         ink = texture[:, 0] + 0.05
-        shape, style = self.appearance(pixels, rng)
+        shape, style = self.appearance(pixels)
         pooling = ContextPooling(owners, ink, context[:, _VALUE_ROLES].sum(1))
 
         # The first copy-move feature is 0 for a column with no match, which zeroes its state.

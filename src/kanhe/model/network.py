@@ -33,8 +33,8 @@ class RiskNetwork(nn.Module):
         self.visual, self.text, self.structured = map(_encoder, inputs, SIZES)
         self.fusion = FUSIONS[fusion](SIZES, FUSED)
         self.head = nn.Linear(FUSED, 1)
-        # Each finding also adds to the logit directly, which needs few examples to learn.
-        self.findings = nn.Linear(len(FINDING_COLUMNS), 1, bias=False)
+        # What each finding adds before any training. Most are too rare for a platform to learn.
+        self.findings = nn.Linear(len(FINDING_COLUMNS), 1, bias=False).requires_grad_(False)
 
     def forward(self, inputs: Inputs) -> Tensor:
         scores, page_colour = inputs.visual[:, :SCORES], inputs.visual[:, SCORES:]

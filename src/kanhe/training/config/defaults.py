@@ -8,10 +8,10 @@ from kanhe.training.config.settings import Settings
 
 MODEL_NAME = "kanhe-tfn"
 DEFAULT_OPTIMISER = Optimiser(learning_rate=0.015, epsilon=1e-6, weight_decay=0.3, warmup_rounds=20)
-DETECTOR_LEARNING_RATE, DETECTOR_WEIGHT_DECAY = 0.002, 0.1
+DETECTOR_LEARNING_RATE, DETECTOR_WEIGHT_DECAY = 0.0007, 0.0
 
 _FUSION_ROUNDS = 300
-_DETECTOR_ROUNDS, _DETECTOR_ROUNDS_A_FILE = 2400, 12
+_DETECTOR_ROUNDS, _DETECTOR_ROUNDS_A_FILE = 2400, 2
 _SYNTHETIC_DETECTOR_ROUNDS = 70  # Synthetic forms vary little, so few rounds are enough.
 _CLIP_NORM = 100.0  # Far above any healthy gradient of this model.
 

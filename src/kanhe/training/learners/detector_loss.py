@@ -69,5 +69,5 @@ def example_loss(detector: EditDetector, example: DetectorExample, *, practice: 
     rng = np.random.default_rng(example.seed)
     pages = example.samples(rng, practice=practice)
     if example.donor:
-        return sample_loss(detector(pages[0].detector_input, rng), pages[0])
-    return known_forgery_loss([detector(each.detector_input, rng) for each in pages])
+        return sample_loss(detector(pages[0].detector_input), pages[0])
+    return known_forgery_loss([detector(each.detector_input) for each in pages])

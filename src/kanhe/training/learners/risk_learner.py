@@ -33,13 +33,17 @@ _WRONG_LABELS = 0.02  # The share that the loss allows for. It keeps each exampl
 class RiskLearner(TorchLearner):
     def __init__(self, examples: Examples, initial: InitialModel, optimiser: Optimiser) -> None:
         self._network, self._settings, self._earlier = initial
+        # The backbone finds general features. Adjusting it would add a quarter to a round's time.
+        self._network.detector.appearance.backbone.requires_grad_(False)
         super().__init__(
             self._network.to(best_device()),
             name=MODEL_NAME,
             statistics=calibration.COUNTS + 1,
             settings=self._settings.for_job(),
         )
-        self.detector_parameters = sum(map(torch.numel, self._network.detector.parameters()))
+        self.detector_parameters = sum(
+            each.numel() for each in self._network.detector.parameters() if each.requires_grad
+        )
         self._examples, self._detector_steps = (
             examples,
             optimiser.first_rounds * optimiser.local_steps,
