@@ -13,7 +13,7 @@ from kanhe.documents.manifest import read_manifest
 from kanhe.features import FEATURE_VERSION
 from kanhe.features.structured import FINDING_CODES, FINDING_VALUE
 from kanhe.model import calibration
-from kanhe.model.calibration import Calibration, Predictions
+from kanhe.model.calibration import Calibration, Predictions, Truth
 from kanhe.model.file import Card, ModelFile, Pretraining
 from kanhe.model.network import FINDING_COLUMNS, RiskNetwork, stored_name
 from kanhe.protocol.job import Plan, Stop
@@ -70,7 +70,7 @@ def model_file(trainer: Trainer) -> ModelFile:
 
 
 def calibrated(model: ModelFile, manifests: Sequence[Path]) -> ModelFile:
-    """The threshold is the highest that any one `source` needs, so that it holds on others too."""
+    """Fit the risk and the edit threshold to the scores that assessing gives `manifests`."""
     submissions = [each for manifest in manifests for each in read_manifest(manifest)]
     with ScoringPipeline() as pipeline:
         scores = [each.scores[0] for each in pipeline.score_all(submissions, [LoadedModel(model)])]
@@ -81,14 +81,8 @@ def calibrated(model: ModelFile, manifests: Sequence[Path]) -> ModelFile:
         np.array([max(found.visual[0] for found in each.detections) for each in scores]),
         np.ones(len(scores)),
     )
-    sources = np.array([each.columns["source"] for each in submissions])
-    whole, *by_source = (
-        calibration.fit(
-            calibration.histograms(predictions._replace(weights=weights)),
-            calibration.ASSUMED_BASE_RATE,
-        )
-        for weights in (predictions.weights, *(1.0 * (sources == each) for each in set(sources)))
-    )
-    threshold = max(each.edit_threshold or 0 for each in by_source)
-    card = replace(model.card, calibration=replace(whole, edit_threshold=threshold))
+    fitted = calibration.fit(calibration.histograms(predictions), calibration.ASSUMED_BASE_RATE)
+    genuine = predictions.edit_logits[predictions.truth == Truth.GENUINE]
+    threshold = round(float(np.quantile(genuine, 1 - calibration.FALSE_EDIT_RATE)), 1)
+    card = replace(model.card, calibration=replace(fitted, edit_threshold=threshold))
     return ModelFile(card, model.tensors)
