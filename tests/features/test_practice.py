@@ -60,6 +60,22 @@ def test_every_way_is_used_and_changes_only_its_own_place(pages, kind):
     assert 1 in lengths and max(lengths) > 10
 
 
+def test_filling_retypes_every_value_and_nothing_else(pages):
+    page, donor = pages["business_licence"]
+    copy = page._replace(pixels=page.pixels.copy())
+    (forger := PracticeEditor(copy, donor, np.random.default_rng(0))).fill()
+    fields = [number for number, each in enumerate(page.segments) if each.field]
+    assert [each.segment for each in forger.edits] == fields
+    changed = (copy.pixels != page.pixels).any(2)
+    for edit in forger.edits:
+        left, top, right, bottom = edit.strip.box
+        assert changed[top:bottom, left:right].any()
+    for edit in forger.edits:
+        left, top, right, bottom = edit.strip.grown(0.7, 0.45).box
+        changed[max(0, top) : bottom, max(0, left) : right] = False
+    assert not changed.any()
+
+
 def test_a_line_is_read_shorter_when_its_end_is_erased(pages):
     page, donor = pages["business_licence"]
     index = next(number for number, each in enumerate(page.segments) if each.field == "name")
@@ -123,7 +139,13 @@ strips = st.builds(
     Strip, *[st.floats(-20, 140)] * 2, st.floats(1, 400), st.floats(1, 150), st.floats(-0.6, 0.6)
 )
 segments = st.builds(
-    lambda strip, role, text: Segment(strip, role, text, tuple(np.linspace(0.1, 0.9, len(text)))),
+    lambda strip, role, text: Segment(
+        strip,
+        role,
+        text,
+        tuple(np.linspace(0.1, 0.9, len(text))),
+        "name" * (role == Role.KEY_FIELD),
+    ),
     strips,
     st.sampled_from(Role),
     st.text("12公司A", max_size=6),
@@ -142,7 +164,9 @@ def test_any_page_gives_finite_traces(found, size, levels, seed):
     page = Crop.of(rng.integers(levels, size=(*size, 3), dtype=np.uint8), found)
     for detector_input in (
         detector_input_of(page)[0],
-        make_sample(page, page, rng, edits=3, columns=64, vary=bool(seed % 2)).detector_input,
+        make_sample(
+            page, page, rng, edits=3, columns=64, vary=bool(seed % 2), filled=seed < 20
+        ).detector_input,
     ):
         assert np.isfinite(detector_input.columns).all()
         assert detector_input.pixels.shape[1] == 8 * len(detector_input.columns) > 0

@@ -123,6 +123,24 @@ class PracticeEditor:
                     text[cell.place] = character
                 self._texts[index] = "".join(text)
 
+    def fill(self) -> None:
+        """Type every value again in one style, as if on to the picture of a blank form."""
+        pixels, seed = self._page.pixels, self._rng.integers(2**32)
+        for index, segment in enumerate(self._page.segments):
+            if not (segment.field and (cells := self._own.cells(segment))):
+                continue
+            old, rng = _Run(segment, cells), np.random.default_rng(seed)
+            if not (style := PrintStyle(pixels, old.strip)).blank:
+                cover = typed(old.text, np.random.default_rng(seed), self._typefaces)
+                tampering.type_plainly(
+                    retoucher := Retoucher(pixels, old.strip, rng),
+                    style,
+                    cover,
+                    np.random.default_rng(seed),
+                )
+                retoucher.finish()
+                self.edits.append(Edit("retype", index, old.strip, None, old.text, old.text))
+
     @property
     def segments(self) -> list[Segment]:
         """The segments, as they would be read after the edits."""

@@ -46,15 +46,18 @@ def make_sample(
     vary: bool,
     typefaces: Sequence[Typeface] = TYPEFACES,
     pictures: bool = True,
+    filled: bool = False,
 ) -> PracticeSample:
     """`page` must have a segment. With `vary`, it is first made to look like another picture.
 
-    Without `pictures`, no seal or portrait is swapped.
+    Without `pictures`, no seal or portrait is swapped. With `filled`, every value is retyped.
     """
     page = sampled_part(page, rng, columns)
     page = recaptured(page, donor, rng) if vary else page._replace(pixels=page.pixels.copy())
     odds = np.array([_ROLE_WEIGHTS[each.role] for each in page.segments])
     forger = PracticeEditor(page, donor, rng, typefaces)
+    if filled:
+        forger.fill()
     for index in rng.choice(len(odds), 3 * edits, p=odds / odds.sum()).tolist():
         if len(forger.edits) < edits and (pictures or page.segments[index].role not in PICTURES):
             forger.edit(index)

@@ -40,6 +40,16 @@ def retype(
     retoucher.blend(np.maximum(ink, 0).astype(np.float32) + rough, np.minimum(layer, 1.1))
 
 
+def type_plainly(
+    retoucher: Retoucher, style: PrintStyle, cover: np.ndarray, rng: Generator
+) -> None:
+    """Erase the print and type `cover` in dark grey, with no attempt to match the print."""
+    darkness, blur = rng.uniform(0, 0.3), rng.uniform(0, 0.6)
+    retoucher.erase(style.tight().grown(0.05, 0.3), style)
+    layer = softened(_typed_layer(retoucher, style, cover, rng, matched=False), blur)
+    retoucher.blend(np.full(3, darkness * style.paper.mean(), np.float32), np.minimum(layer, 1))
+
+
 def copy(retoucher: Retoucher, style: PrintStyle, source: PrintStyle, rng: Generator) -> None:
     """Cover the print with `source`, from the same page, moved by whole pixels."""
     place, origin = style.tight(), source.tight()

@@ -7,7 +7,8 @@ from kanhe.protocol.job import Aggregation, Optimiser, Plan
 from kanhe.training.config.settings import Settings
 
 MODEL_NAME = "kanhe-tfn"
-DEFAULT_OPTIMISER = Optimiser(learning_rate=0.015, epsilon=1e-6, weight_decay=0.3, warmup_rounds=20)
+# With weaker decay, the fusion memorises a few hundred real documents and spoils the ranking.
+DEFAULT_OPTIMISER = Optimiser(learning_rate=0.004, epsilon=1e-6, weight_decay=3.0, warmup_rounds=20)
 DETECTOR_LEARNING_RATE, DETECTOR_WEIGHT_DECAY = 0.0007, 0.0
 
 _FUSION_ROUNDS = 300

@@ -10,6 +10,8 @@ from kanhe.features.practice.samples import PracticeSample, make_sample
 from kanhe.training.data.dataset import CachedDocument, Example
 
 _COLUMNS, _MOST_EDITS, _VARIED_SHARE = 320, 4, 0.85
+# Without pages like these, training undoes what the base model learned from them.
+_FILLED_SHARE, _UNEDITED_SHARE = 0.06, 0.15
 _FORGERY_EVERY = 4  # On average, one batch in this many has a known forgery.
 
 
@@ -21,11 +23,19 @@ class DetectorExample(NamedTuple):
 
     def samples(self, rng: Generator, *, practice: bool) -> list[PracticeSample]:
         donor = (self.donor or self.documents[0]).original().crop()
-        edits = int(rng.integers(1, _MOST_EDITS + 1)) if self.donor and practice else 0
+        edited = bool(self.donor) and practice and rng.random() > _UNEDITED_SHARE
+        edits = int(rng.integers(1, _MOST_EDITS + 1)) if edited else 0
+        filled = edited and rng.random() < _FILLED_SHARE
         vary = rng.random() < _VARIED_SHARE
         return [
             make_sample(
-                each.original().crop(), donor, rng, edits=edits, columns=_COLUMNS, vary=vary
+                each.original().crop(),
+                donor,
+                rng,
+                edits=edits,
+                columns=_COLUMNS,
+                vary=vary,
+                filled=filled,
             )
             for each in self.documents
         ]
