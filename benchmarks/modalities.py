@@ -54,8 +54,9 @@ def learner_of(examples, detector, seed, fusion, kept=Inputs._fields):
     plan = kanhe.make_plan(detector_rounds=0, seed=seed, fusion=fusion)
     initial = initial_model(replace(Settings.of(plan), batch_size=144))
     initial.network.detector = detector
-    initial.network.register_forward_pre_hook(
-        lambda _, given: (Inputs(*(v * (k in kept) for k, v in given[0]._asdict().items())),)
+    terms = initial.network.terms
+    initial.network.terms = lambda given: terms(
+        Inputs(*(each * (name in kept) for name, each in given._asdict().items()))
     )
     learner = RiskLearner(examples, initial, plan.optimiser)
     return learner, replace(plan, model=learner.model)

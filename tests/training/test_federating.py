@@ -33,7 +33,11 @@ def test_equals_pooled_training_on_the_same_batches(federated, manifests):
     ]
     pooled.batches.at = lambda step: [each for p in parties for each in p.batches.at(step)]
     actual, trainer = ModelFile.load(federated / "model").tensors, Trainer(plan, pooled)
-    names = [pooled.tensor_name(name) for name, _ in pooled.module.named_parameters()]
+    names = [
+        pooled.tensor_name(name)
+        for name, each in pooled.module.named_parameters()
+        if each.requires_grad
+    ]
     theirs = np.concatenate([actual[name].ravel() for name in names])
     moved, detector = theirs - trainer.weights, slice(pooled.detector_parameters)
     while not trainer.stop_reason:

@@ -37,13 +37,15 @@ class RiskNetwork(nn.Module):
         self.findings = nn.Linear(len(FINDING_COLUMNS), 1, bias=False).requires_grad_(False)
 
     def forward(self, inputs: Inputs) -> Tensor:
+        return torch.add(*self.terms(inputs))
+
+    def terms(self, inputs: Inputs) -> tuple[Tensor, Tensor]:
+        """The logit from the detector and the findings, and the fusion's correction to it."""
         scores, page_colour = inputs.visual[:, :SCORES], inputs.visual[:, SCORES:]
         visual = self.visual(torch.cat([scores / 4, page_colour], 1))
         fused = self.fusion(visual, self.text(inputs.text), self.structured(inputs.structured))
-        # The fusion corrects the detector's own score, so that with little data it does no harm.
         findings = self.findings(inputs.structured[:, FINDING_COLUMNS])
-        correction: Tensor = self.head(nn.functional.silu(fused)) + findings
-        return scores[:, 0] + correction[:, 0]
+        return scores[:, 0] + findings[:, 0], self.head(nn.functional.silu(fused))[:, 0]
 
 
 def stored_name(name: str) -> str:

@@ -79,7 +79,8 @@ def make_plan(
         earlier.digest
     )
     wanted |= {"practice": int(options.get("practice", True)), "synthetic": int(synthetic)}
-    optimiser = options.get("optimiser", defaults.DEFAULT_OPTIMISER)
+    usual = defaults.DEFAULT_OPTIMISER if epsilon is None else defaults.PRIVATE_OPTIMISER
+    optimiser = options.get("optimiser", usual)
     try:
         initial = initial_model(msgspec.convert(wanted, Settings), start)
         learner = RiskLearner(Examples(), initial, optimiser)

@@ -7,8 +7,11 @@ from kanhe.protocol.job import Aggregation, Optimiser, Plan
 from kanhe.training.config.settings import Settings
 
 MODEL_NAME = "kanhe-tfn"
-# With weaker decay, the fusion memorises a few hundred real documents and spoils the ranking.
-DEFAULT_OPTIMISER = Optimiser(learning_rate=0.004, epsilon=1e-6, weight_decay=3.0, warmup_rounds=20)
+DEFAULT_OPTIMISER = Optimiser(learning_rate=0.015, epsilon=1e-6, weight_decay=0.3, warmup_rounds=20)
+# Strong decay undoes the drift from noise, so a weak signal leaves the scores as they were.
+PRIVATE_OPTIMISER = msgspec.structs.replace(
+    DEFAULT_OPTIMISER, learning_rate=0.004, weight_decay=3.0
+)
 DETECTOR_LEARNING_RATE, DETECTOR_WEIGHT_DECAY = 0.0007, 0.0
 
 _FUSION_ROUNDS = 300

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -23,16 +24,25 @@ _CHUNK = 64
 THREADS = ThreadPoolExecutor(torch.get_num_threads(), initializer=use_one_core)
 
 
+class ExampleLogits(NamedTuple):
+    """For each example, the highest value among its documents."""
+
+    logits: Tensor
+    edit_logits: Tensor
+    squared_corrections: Tensor
+
+
 def logits_of(
     network: RiskNetwork, variants: Variants, fusion_examples: Sequence[FusionExample]
-) -> tuple[Tensor, Tensor]:
-    """For each example, the highest logit among its documents, and the highest edit logit."""
+) -> ExampleLogits:
     features = THREADS.map(
         variants.features, (each for draw in fusion_examples for each in draw.variants)
     )
     inputs = batch(features, network.head.weight.device)
     sizes = [len(draw.variants) for draw in fusion_examples]
-    return group_maximum(network(inputs), sizes), group_maximum(inputs.visual[:, 0], sizes)
+    untrained, correction = network.terms(inputs)
+    parts = untrained + correction, inputs.visual[:, 0], correction.square()
+    return ExampleLogits(*(group_maximum(each, sizes) for each in parts))
 
 
 def predict_with(
@@ -45,7 +55,7 @@ def predict_with(
     with torch.no_grad():
         for start in range(0, len(fusion_examples), _CHUNK):
             part = logits_of(network, variants, fusion_examples[start : start + _CHUNK])
-            logits[:, start : start + _CHUNK] = torch.stack(part).cpu()
+            logits[:, start : start + _CHUNK] = torch.stack(part[:2]).cpu()
             progress(
                 "Trying the model", min(len(fusion_examples), start + _CHUNK), len(fusion_examples)
             )

@@ -28,6 +28,9 @@ from kanhe.training.learners.initialisation import InitialModel
 from kanhe.training.learners.torch_learner import Loss, TorchLearner
 
 _WRONG_LABELS = 0.02  # The share that the loss allows for. It keeps each example's loss below 4.
+# Only known forgeries may move the fusion far from the detector's score. Without this penalty it
+# memorises the practice edits of a few hundred documents, and ranks new ones worse.
+_CORRECTION_PENALTY = 0.1
 
 
 class RiskLearner(TorchLearner):
@@ -135,10 +138,9 @@ class RiskLearner(TorchLearner):
                 self._variants(weights),
                 batches.at(step - self._detector_steps),
             )
+            found = logits_of(self._network, variants, fusion_examples)
             return self.gradient_of(
-                self._mean_loss(
-                    logits_of(self._network, variants, fusion_examples)[0], fusion_examples
-                )
+                self._mean_loss(found.logits, fusion_examples, found.squared_corrections)
             )
         self.load(weights)
         detector_batch = pool.detector_batch(self._settings.pages, self._settings.seed, step)
@@ -162,12 +164,18 @@ class RiskLearner(TorchLearner):
             self._seen = detector.copy(), Variants(self._network.detector, digest)
         return self._seen[1]
 
-    def _mean_loss(self, logits: Tensor, fusion_examples: Sequence[FusionExample]) -> Loss:
+    def _mean_loss(
+        self,
+        logits: Tensor,
+        fusion_examples: Sequence[FusionExample],
+        squared_corrections: Tensor | float = 0.0,
+    ) -> Loss:
         truth = logits.new_tensor([each.truth for each in fusion_examples])
         weights = logits.new_tensor([each.weight for each in fusion_examples])
         weights = weights * torch.where(truth == Truth.FORGED, self._settings.forged_weight, 1)
         right = torch.where(truth == Truth.GENUINE, -logits, logits).sigmoid()
         losses = -torch.log(_WRONG_LABELS + (1 - _WRONG_LABELS) * right)
+        losses = losses + _CORRECTION_PENALTY * (truth != Truth.FORGED) * squared_corrections
         return (weights * losses).sum() / weights.sum(), weights.sum().item()
 
 
