@@ -30,7 +30,7 @@ from kanhe.model.file import ModelFile
 from kanhe.training import traffic
 from kanhe.training.budget import Budget, flagged, spend
 from kanhe.training.config.settings import Settings
-from kanhe.training.data.dataset import Examples
+from kanhe.training.data.dataset import Examples, has_label
 from kanhe.training.data.fusion_batches import FusionBatches, FusionExample
 from kanhe.training.data.variants import Treatment
 from kanhe.training.learners.inference import predict
@@ -98,7 +98,7 @@ def calibrate(
     shared, (table, submissions) = load_model(model), _read(manifest)
     listings = [LabelledManifest(table, submissions)] if table else []
     check_output(out := Path(out), listings, BASE_PATH if model == BASE else Path(model))
-    if table and not ignore_labels and any(map(_has_label, submissions)):
+    if table and not ignore_labels and any(map(has_label, submissions)):
         listing = LabelledManifest.read(table, labels_settled)
         fitted = _with_labels(
             listing, shared, budget, edit_rate, unseen or is_base(shared), progress
@@ -130,10 +130,6 @@ def _read(given: Path | str | Sequence[Path | str]) -> tuple[Path | None, list[S
     elif table := next((each for each in paths if each.suffix.lower() in (".csv", ".xlsx")), None):
         raise UsageError(f"give either one manifest, or files and folders; {table} is a manifest")
     return None, traffic.submissions_in(paths)
-
-
-def _has_label(submission: Submission) -> bool:
-    return submission.label is not None or any(u.label is not None for u in submission.uploads)
 
 
 def _without_labels(

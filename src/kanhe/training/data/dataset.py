@@ -93,6 +93,10 @@ class _Entry(NamedTuple):
     whole: Example | None
 
 
+def has_label(submission: Submission) -> bool:
+    return submission.label is not None or any(u.label is not None for u in submission.uploads)
+
+
 def labelled(submissions: Sequence[Submission], settled: datetime.date | None) -> list[Submission]:
     """The submissions that have a label or an error, up to the day `settled`.
 
@@ -102,7 +106,7 @@ def labelled(submissions: Sequence[Submission], settled: datetime.date | None) -
     return [
         each
         for each in submissions
-        if each.error or each.label is not None or any(u.label is not None for u in each.uploads)
+        if each.error or has_label(each)
         if not (settled and each.submitted_at and each.submitted_at > settled)
     ]
 
